@@ -1,0 +1,89 @@
+package csvfmt
+
+import (
+	"bytes"
+	"errors"
+)
+
+var (
+	errOpenQuote  = errors.New("opens a quote that never closes; double each quote inside a quoted cell")
+	errAfterQuote = errors.New("goes on after its closing quote; double each quote inside a quoted cell")
+	errRows       = errors.New("has a line break outside quotes; send one row in each record")
+)
+
+// A row is the unread part of a line of cells.
+type row struct {
+	rest      []byte
+	separator byte
+	ended     bool
+}
+
+// next returns the next cell without its quotes.
+func (r *row) next() (cell []byte, quoted bool, err error) {
+	for i, c := range r.rest {
+		switch {
+		case c == r.separator:
+			cell, r.rest = r.rest[:i], r.rest[i+1:]
+			return cell, false, nil
+		case c > '"':
+		case c == '\n' || c == '\r':
+			return nil, false, errRows
+		case c == '"' && len(r.skipSpaces(r.rest[:i])) == 0:
+			cell, err = r.unquote(r.rest[i+1:])
+			return cell, true, err
+		}
+	}
+	r.ended = true
+	return r.rest, false, nil
+}
+
+// unquote reads a cell from just after its opening quote.
+func (r *row) unquote(text []byte) ([]byte, error) {
+	end, doubled := 0, false
+	for {
+		i := bytes.IndexByte(text[end:], '"')
+		if i < 0 {
+			return nil, errOpenQuote
+		}
+		if end += i; end+1 == len(text) || text[end+1] != '"' {
+			break
+		}
+		end, doubled = end+2, true
+	}
+	switch after := r.skipSpaces(text[end+1:]); {
+	case len(after) == 0:
+		r.ended = true
+	case after[0] == r.separator:
+		r.rest = after[1:]
+	case after[0] == '\n' || after[0] == '\r':
+		return nil, errRows
+	default:
+		return nil, errAfterQuote
+	}
+	if doubled {
+		return bytes.ReplaceAll(text[:end], []byte(`""`), []byte(`"`)), nil
+	}
+	return text[:end], nil
+}
+
+func (r *row) skipSpaces(text []byte) []byte {
+	for len(text) > 0 && text[0] != r.separator && (text[0] == ' ' || text[0] == '\t') {
+		text = text[1:]
+	}
+	return text
+}
+
+func needsQuotes(cell []byte, separator byte) bool {
+	for _, c := range cell {
+		if c == separator || c == '"' || c == '\n' || c == '\r' {
+			return true
+		}
+	}
+	return bytes.HasPrefix(cell, []byte("\uFEFF"))
+}
+
+// quote puts quotes around dst[start:].
+func quote(dst []byte, start int) []byte {
+	cell := bytes.ReplaceAll(dst[start:], []byte(`"`), []byte(`""`))
+	return append(append(append(dst[:start], '"'), cell...), '"')
+}

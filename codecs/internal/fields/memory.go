@@ -1,0 +1,34 @@
+package fields
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// SliceAt returns the first element and the length of the slice, of any type, at p. A nil slice has no first element.
+func SliceAt(p unsafe.Pointer) (first unsafe.Pointer, n int) {
+	s := *(*[]struct{})(p)
+	return unsafe.Pointer(unsafe.SliceData(s)), len(s)
+}
+
+// A Boxer puts pointers to one type in interfaces. It does what [reflect.NewAt] does without
+// looking up the pointer type each time, which for a type made at run time is a map access.
+type Boxer struct{ nilPointer any }
+
+// BoxerOf returns the Boxer of pointers to t.
+func BoxerOf(t reflect.Type) Boxer { return Boxer{reflect.Zero(reflect.PointerTo(t)).Interface()} }
+
+// Box returns p as a typed pointer.
+func (b Boxer) Box(p unsafe.Pointer) any {
+	boxed := b.nilPointer
+	(*[2]unsafe.Pointer)(unsafe.Pointer(&boxed))[1] = p
+	return boxed
+}
+
+// Unbox returns the pointer in v, or nil if v holds anything else.
+func (b Boxer) Unbox(v any) unsafe.Pointer {
+	if reflect.TypeOf(v) != reflect.TypeOf(b.nilPointer) {
+		return nil
+	}
+	return reflect.ValueOf(v).UnsafePointer()
+}
