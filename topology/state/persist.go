@@ -1,0 +1,129 @@
+package state
+
+import (
+	"strings"
+
+	"github.com/braid/braid/topology/wire"
+)
+
+// An entry's key is the table's name and then the cell's key. Its value is the expiry and then
+// the codec's bytes. docs/stored-data.md describes both.
+
+func (t *Table[V]) storedKey(key string) []byte {
+	t.space.key = append(append(t.space.key[:0], t.prefix...), key...)
+	return t.space.key
+}
+
+func (t *Table[V]) write(c *Cell[V], put Put) {
+	var value []byte
+	if c.present {
+		var err error
+		value, err = t.codec.Encode(wire.AppendInt(t.space.value[:0], c.Expires), &c.Value)
+		t.space.check(err, t.name)
+		t.space.value = value
+		t.weigh(c, len(value))
+	}
+	t.space.check(put(t.storedKey(c.Key), value), t.name)
+}
+
+// decode returns the cell of a stored value, which is nil for an absent key.
+func (t *Table[V]) decode(key string, value []byte) *Cell[V] {
+	found := value != nil
+	c := &Cell[V]{Key: key, present: found, logged: found, stored: found}
+	if found {
+		r := wire.Reader{Data: value}
+		c.Expires = r.Int()
+		t.space.check(t.codec.Decode(r.Data, &c.Value), t.name)
+	}
+	return c
+}
+
+func (t *Table[V]) load(key string) *Cell[V] {
+	value, err := t.space.store.Get(t.storedKey(key))
+	t.space.check(err, t.name)
+	return t.admit(t.decode(strings.Clone(key), value), len(value))
+}
+
+// scan visits the stored entries from one key up to another, or to the table's end for "".
+func (t *Table[V]) scan(from, to string, visit func(key string, value []byte) bool) {
+	end := t.prefix + to
+	if to == "" {
+		end = After(t.prefix)
+	}
+	t.space.check(t.space.store.Scan([]byte(t.prefix+from), []byte(end), func(key, value []byte) bool {
+		return visit(string(key[len(t.prefix):]), value)
+	}), t.name)
+}
+
+// After returns the least key above all that begin with the prefix, or "" if there is none.
+func After(prefix string) string {
+	for i := len(prefix) - 1; i >= 0; i-- {
+		if prefix[i] != 0xff {
+			return prefix[:i] + string([]byte{prefix[i] + 1})
+		}
+	}
+	return ""
+}
+
+func (t *Table[V]) changes() int { return len(t.changed) }
+
+func (t *Table[V]) flush(put Put) {
+	for _, c := range t.changed {
+		c.changed = false
+		if !c.present && !c.logged {
+			continue
+		}
+		t.write(c, put)
+		if c.logged = c.present; !c.present && !c.stored {
+			t.forget(c)
+		}
+	}
+	clear(t.changed)
+	t.changed = t.changed[:0]
+}
+
+func (t *Table[V]) save(put Put) {
+	if !t.unsaved {
+		return
+	}
+	t.unsaved = false
+	for _, c := range t.cells {
+		if c.unsaved {
+			t.write(c, put)
+			c.unsaved, c.stored = false, c.present
+		}
+		if !c.present {
+			t.forget(c)
+		}
+	}
+}
+
+// trim drops cells that were used only once before it drops others.
+func (t *Table[V]) trim(keep float64) {
+	want := int(float64(len(t.cells)) * keep)
+	for len(t.cells) > want {
+		t.whole = false
+		for _, c := range t.cells {
+			if !c.reused && len(t.cells) > want {
+				t.forget(c)
+			}
+			c.reused = false
+		}
+	}
+}
+
+func (t *Table[V]) preload(room int) {
+	if t.whole {
+		return
+	}
+	limit := t.space.weight + room
+	t.whole = true
+	t.scan("", "", func(key string, value []byte) bool {
+		if t.cells[key] == nil {
+			if t.whole = t.space.weight < limit; t.whole {
+				t.admit(t.decode(key, value), len(value))
+			}
+		}
+		return t.whole
+	})
+}

@@ -1,0 +1,144 @@
+package state
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/btree"
+
+	"github.com/braid/braid/codecs"
+	"github.com/braid/braid/topology/wire"
+)
+
+// A Cell is one key's entry.
+type Cell[V any] struct {
+	Value V
+	Key   string
+	// Expires is in epoch milliseconds. Zero means never.
+	Expires int64
+	weight  int32
+	present bool
+	changed bool // since the last flush
+	unsaved bool // since the last save
+	logged  bool // the changelog may hold a value for the key
+	stored  bool // the store may
+	reused  bool // found in memory since the last trim
+}
+
+// A Table is one named state. It copies the keys that it keeps, so callers may reuse their memory.
+type Table[V any] struct {
+	space  *Space
+	name   string
+	prefix string
+	codec  codecs.Codec[V]
+	cells  map[string]*Cell[V]
+	// sorted holds the same cells. Only tables that are read in order pay for it.
+	sorted  *btree.Map[string, *Cell[V]]
+	changed []*Cell[V]
+	last    *Cell[V] // a read and then a write of one key cost one lookup
+	whole   bool     // the store has no key that cells lacks
+	unsaved bool
+}
+
+// NewTable adds a table to the space.
+func NewTable[V any](s *Space, name string, codec codecs.Codec[V]) *Table[V] {
+	t := &Table[V]{space: s, name: name, prefix: string(wire.AppendText(nil, name)), codec: codec, cells: map[string]*Cell[V]{}}
+	s.tables = append(s.tables, t)
+	return t
+}
+
+// Get returns the key's cell, or nil. Only Put may change it.
+func (t *Table[V]) Get(key string) *Cell[V] {
+	c := t.cached(key)
+	if c == nil {
+		if t.whole {
+			return nil
+		}
+		c = t.load(key)
+	}
+	if !c.present {
+		return nil
+	}
+	return c
+}
+
+// Put returns the key's cell for the caller to fill in.
+func (t *Table[V]) Put(key string) *Cell[V] {
+	c := t.cached(key)
+	if c == nil {
+		c = t.blind(key)
+	}
+	c.present = true
+	t.touch(c)
+	return c
+}
+
+// Delete removes the key.
+func (t *Table[V]) Delete(key string) {
+	c := t.cached(key)
+	switch {
+	case c == nil && t.whole, c != nil && !c.present:
+		return
+	case c == nil:
+		c = t.blind(key)
+	}
+	var zero V
+	c.Value, c.Expires, c.present = zero, 0, false
+	if c.logged || c.stored {
+		t.touch(c)
+	} else {
+		t.forget(c) // it came and went between two commits, so nobody need hear of it
+	}
+}
+
+func (t *Table[V]) cached(key string) *Cell[V] {
+	if c := t.last; c != nil && c.Key == key {
+		return c
+	}
+	c := t.cells[key]
+	if c != nil {
+		t.last, c.reused = c, true
+	}
+	return c
+}
+
+// blind adds a cell without asking the store what it replaces.
+func (t *Table[V]) blind(key string) *Cell[V] {
+	return t.admit(&Cell[V]{Key: strings.Clone(key), logged: !t.whole, stored: !t.whole}, 0)
+}
+
+func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
+	t.cells[c.Key], t.last = c, c
+	if t.sorted != nil {
+		t.sorted.Set(c.Key, c)
+	}
+	t.weigh(c, encodedSize)
+	return c
+}
+
+func (t *Table[V]) forget(c *Cell[V]) {
+	delete(t.cells, c.Key)
+	if t.sorted != nil {
+		t.sorted.Delete(c.Key)
+	}
+	t.space.weight -= int(c.weight)
+	t.last = nil
+}
+
+// weigh takes a value's encoded size for the memory that it points to.
+func (t *Table[V]) weigh(c *Cell[V], encodedSize int) {
+	const indexEntry = 56
+	weight := int(unsafe.Sizeof(*c)) + len(c.Key) + encodedSize + indexEntry
+	if t.sorted != nil {
+		weight += indexEntry
+	}
+	t.space.weight += weight - int(c.weight)
+	c.weight = int32(weight)
+}
+
+func (t *Table[V]) touch(c *Cell[V]) {
+	if !c.changed {
+		c.changed, c.unsaved, t.unsaved = true, true, true
+		t.changed = append(t.changed, c)
+	}
+}

@@ -1,0 +1,87 @@
+package wire
+
+import (
+	"errors"
+	"fmt"
+)
+
+// parcelFormat opens every parcel. docs/stored-data.md describes the format.
+const parcelFormat = 1
+
+const (
+	flagRight = 1 << iota
+	flagOriginal
+	flagNewTopic
+)
+
+// An Entry is a record on its way to the task that owns its key.
+type Entry struct {
+	Record
+	EventTime int64
+	// Right marks a record for the second input of a connect.
+	Right bool
+	// Original says that Value is the source's bytes, not the carrier codec's.
+	Original bool
+}
+
+// A Parcel packs many entries into one Kafka record's value.
+// Numbers are stored as differences from the entry before.
+type Parcel struct {
+	Data              []byte
+	topic             string
+	offset, timestamp int64
+}
+
+// Add appends an entry.
+func (p *Parcel) Add(e *Entry) {
+	b, flags := p.Data, int64(0)
+	if len(b) == 0 {
+		b = AppendInt(b, parcelFormat)
+	}
+	if e.Right {
+		flags |= flagRight
+	}
+	if e.Original {
+		flags |= flagOriginal
+	}
+	if e.Topic == p.topic {
+		b = AppendInt(b, flags)
+	} else {
+		b, p.topic = AppendText(AppendInt(b, flags|flagNewTopic), e.Topic), e.Topic
+	}
+	b = AppendInt(b, int64(e.Partition))
+	b = AppendInt(b, e.Offset-p.offset)
+	b = AppendInt(b, e.Timestamp-p.timestamp)
+	b = AppendInt(b, e.EventTime-e.Timestamp)
+	p.Data = AppendBytes(AppendBytes(AppendBytes(b, e.Key), e.Headers), e.Value)
+	p.offset, p.timestamp = e.Offset, e.Timestamp
+}
+
+// Reset empties the parcel and keeps its memory.
+func (p *Parcel) Reset() { *p = Parcel{Data: p.Data[:0]} }
+
+// Unpack calls each with the parcel's entries, in order.
+func Unpack(parcel []byte, each func(*Entry)) error {
+	r := Reader{Data: parcel}
+	if format := r.Int(); format != parcelFormat {
+		return fmt.Errorf("a shuffle record has format %d, and this version of Braid reads format %d", format, parcelFormat)
+	}
+	var e Entry
+	for len(r.Data) > 0 {
+		flags := r.Int()
+		e.Right, e.Original = flags&flagRight != 0, flags&flagOriginal != 0
+		if flags&flagNewTopic != 0 {
+			e.Topic = string(r.Bytes())
+		}
+		e.Partition = int32(r.Int())
+		e.Offset += r.Int()
+		e.Timestamp += r.Int()
+		e.EventTime = e.Timestamp + r.Int()
+		e.Key, e.Headers, e.Value = r.Bytes(), r.Bytes(), r.Bytes()
+		if r.Corrupt {
+			return errors.New("a shuffle record is cut short")
+		}
+		each(&e)
+	}
+	return nil
+}

@@ -1,0 +1,77 @@
+// Package wire holds records as bytes, the form in which a task and its host exchange them.
+package wire
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/braid/braid/codecs"
+)
+
+// A Record is a Kafka record. Its slices are borrowed: whoever is handed one copies what it keeps.
+type Record struct {
+	// Topic, Partition and Offset say where the record entered the job.
+	Topic     string
+	Partition int32
+	Offset    int64
+	// Timestamp is in epoch milliseconds.
+	Timestamp int64
+	// Key and Value are nil when null.
+	Key, Value []byte
+	Headers    Headers
+}
+
+// A Header is one of a record's headers.
+type Header = codecs.Header
+
+// Headers stay in Kafka's encoding until a step asks for them, as most only pass through.
+// No bytes means no headers.
+type Headers []byte
+
+// AppendHeaders encodes a list of headers.
+func AppendHeaders(dst Headers, list []Header) Headers {
+	if len(list) == 0 {
+		return dst
+	}
+	dst = AppendInt(dst, int64(len(list)))
+	for _, h := range list {
+		dst = AppendBytes(AppendText(dst, h.Key), h.Value)
+	}
+	return dst
+}
+
+func (h Headers) all(yield func(key, value []byte) bool) {
+	r := Reader{Data: h}
+	for n := r.Int(); n > 0; n-- {
+		if key, value := r.Bytes(), r.Bytes(); r.Corrupt || !yield(key, value) {
+			return
+		}
+	}
+}
+
+// List returns a copy of the headers, in order.
+func (h Headers) List() []Header {
+	var list []Header
+	for key, value := range h.all {
+		list = append(list, Header{Key: string(key), Value: bytes.Clone(value)})
+	}
+	return list
+}
+
+// Last returns the value of the last header with that name.
+func (h Headers) Last(name string) (last []byte, found bool) {
+	for key, value := range h.all {
+		if string(key) == name {
+			last, found = value, true
+		}
+	}
+	return last, found
+}
+
+// Without returns the headers less those with that name.
+func (h Headers) Without(name string) Headers {
+	if len(h) == 0 || !bytes.Contains(h, []byte(name)) {
+		return h
+	}
+	return AppendHeaders(nil, slices.DeleteFunc(h.List(), func(h Header) bool { return h.Key == name }))
+}
