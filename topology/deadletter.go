@@ -15,10 +15,10 @@ const maxReason = 2000
 // record, and otherwise stops the task.
 func (t *Task) retries(err error, attempt int) bool {
 	switch {
-	case isRetry(err):
+	case IsRetry(err):
 		t.check(t.host.Backoff(t.failure(err), attempt))
 		return true
-	case !isReject(err) || t.ctx.Err() != nil: // a call that was cut short says nothing of the record
+	case !IsReject(err) || t.ctx.Err() != nil: // a call that was cut short says nothing of the record
 		t.fail(err)
 	}
 	return false
@@ -57,7 +57,7 @@ func (t *Task) deadLetter(at *node, l *wire.Letter, cause Count, reason error) {
 	}
 	*t.counterOf(at, cause)++
 	err := t.host.DeadLetter(l)
-	if isReject(err) {
+	if IsReject(err) {
 		l.Key, l.Value, l.Headers, l.Encoding = nil, nil, nil, wire.Omitted
 		err = t.host.DeadLetter(l)
 	}

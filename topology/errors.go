@@ -37,8 +37,17 @@ type (
 func (e rejection) Unwrap() error { return e.error }
 func (e retry) Unwrap() error     { return e.error }
 
-func isReject(err error) bool { return errors.As(err, new(rejection)) }
-func isRetry(err error) bool  { return errors.As(err, new(retry)) }
+// IsReject reports whether an error comes from [Reject].
+func IsReject(err error) bool {
+	_, is := errors.AsType[rejection](err)
+	return is
+}
+
+// IsRetry reports whether an error comes from [Retry].
+func IsRetry(err error) bool {
+	_, is := errors.AsType[retry](err)
+	return is
+}
 
 // A Failure is an error or panic that stopped a task.
 type Failure struct {

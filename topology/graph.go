@@ -45,6 +45,7 @@ type branch struct {
 	remade    bool
 	readers   []*node
 	discarded bool
+	unused    bool // a side output that the step never binds
 	counter   int
 	typed     any // the *port[T] that it is part of
 }

@@ -69,6 +69,9 @@ func (*KeyedOp[K, U]) keyed() {}
 // Key returns the key of the record or timer at hand.
 func (op *KeyedOp[K, U]) Key() K { return parseKey[K](op.store.currentKey()) }
 
+// KeyText returns that key as text.
+func (op *KeyedOp[K, U]) KeyText() string { return op.store.currentKey() }
+
 func newKeyedProcess[K Key, A, B, U any](n *node, setup func(*KeyedOp[K, U]) (func(A) error, func(B) error)) *process[A, B, U] {
 	n.keyed = true
 	return newProcess(n, func(op *Op[U]) (func(A) error, func(B) error) {

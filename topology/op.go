@@ -45,6 +45,13 @@ func (s *scope) Context() context.Context { return s.task.ctx }
 // Record returns the key, headers and time of the record at hand.
 func (s *scope) Record() Record { return Record{s.task} }
 
+// Require reports an error, if there is one, as a mistake in the graph. It is for setup functions,
+// and then does not return.
+func (s *scope) Require(err error) {
+	s.task.at = s.node.id
+	s.task.check(err)
+}
+
 // OnTombstone sets the function that gets the step's tombstones. In a keyed step it is called only
 // if the key does not come from the value.
 func (s *scope) OnTombstone(f func() error) {
@@ -108,7 +115,7 @@ func (s *scope) mustHaveRecord() {
 
 // verdict keeps a call that has already had effects from being repeated or dead-lettered.
 func (s *scope) verdict(err error) error {
-	if s.acted && (isRetry(err) || isReject(err)) {
+	if s.acted && (IsRetry(err) || IsReject(err)) {
 		return fmt.Errorf("the function emitted or wrote state before it rejected the record or asked for a retry; "+
 			"check first, then act: %s", err.Error())
 	}

@@ -113,7 +113,7 @@ func (g *Graph) probe() {
 	}
 	for _, n := range g.nodes {
 		for _, b := range n.sides {
-			if !t.bound[b] {
+			if b.unused = !t.bound[b]; b.unused && len(b.readers) > 0 {
 				g.problemf("step %q never binds the tag %q, so that side output would be empty", n.name, b.name)
 			}
 		}
@@ -134,7 +134,7 @@ func (g *Graph) describe() {
 			}
 		}
 		for _, b := range n.branches {
-			if len(b.readers) == 0 && !b.discarded {
+			if len(b.readers) == 0 && !b.discarded && !b.unused {
 				g.plan.Warnings = append(g.plan.Warnings, fmt.Sprintf("nothing reads %s, so its records are dropped", b))
 			}
 		}

@@ -30,7 +30,8 @@ type Timer struct {
 }
 
 // Timer declares a kind of timer. Call it in the setup function. What fire emits has the timer's
-// key, as text, and the timer's time.
+// key, as text, and the timer's time. A timer cannot be replayed, so fire may clear its state and
+// then reject: the dead letter has the key and the reason.
 func (op *KeyedOp[K, U]) Timer(name string, clock Clock, fire func(at time.Time) error) *Timer {
 	step := op.store
 	step.claim(name)
@@ -135,9 +136,12 @@ func (s *stepState) callTimer(clock Clock, at int64, key string, fire func(time.
 	for attempt := 1; ; attempt++ {
 		t.begin(&wire.Record{Partition: int32(t.index), Timestamp: timestamp, Key: s.keyBytes, Value: []byte{}}, eventTime)
 		s.begin(false)
-		err := s.verdict(fire(time.UnixMilli(at).UTC()))
+		err := fire(time.UnixMilli(at).UTC())
 		if err == nil {
 			break
+		}
+		if IsRetry(err) {
+			err = s.verdict(err)
 		}
 		if !t.retries(err, attempt) {
 			t.deadLetter(s.node, t.rawLetter(false, wire.Omitted), Rejected, err)
