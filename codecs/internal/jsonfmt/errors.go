@@ -71,10 +71,11 @@ var kindNames = map[jsontext.Kind]string{
 }
 
 func mismatch(bad *json.SemanticError) error {
-	t := bad.GoType
-	switch {
-	case t == nil:
+	if bad.GoType == nil {
 		return errors.New("does not fit its type")
+	}
+	t := fields.Deref(bad.GoType)
+	switch {
 	case errors.Is(bad.Err, scalar.ErrRange):
 		return scalar.ErrRange
 	case t == fields.Time:

@@ -1,0 +1,189 @@
+package confluent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/braid/braid/codecs"
+	"github.com/braid/braid/codecs/internal/fields"
+)
+
+// Options are documented in package registry.
+type Options struct {
+	Bare, InHeader, NeverRegister bool
+	Subject, Schema               string
+}
+
+// An Option sets one of them.
+type Option func(*Options)
+
+// A Read fills the value that into points to. Its errors are predicates, as in package fields.
+type Read func(payload []byte, into any) error
+
+// A Format is Avro, Protobuf or JSON, compiled for one type. Values are pointers to that type.
+type Format struct {
+	Schema *Schema // what Write writes
+	Index  []int
+	Write  func(dst []byte, value any) ([]byte, error)
+	Read   Read // for a payload in Schema
+	// Resolve returns the Read of another schema's payloads. It is nil if they all read alike.
+	Resolve func(writer *Schema, index []int) (Read, error)
+}
+
+// A Spec is all that tells one codec from another.
+type Spec struct {
+	Name  string
+	Type  reflect.Type
+	Boxed bool // values are interfaces that hold a pointer to Type
+	Extra any  // comparable
+	Options
+}
+
+type plan struct {
+	Spec
+	format  Format
+	err     error
+	readers cache[readerKey, resolved]
+}
+
+type readerKey struct {
+	writer *Schema
+	index  string
+}
+
+type resolved struct {
+	read Read
+	err  error
+}
+
+var plans sync.Map // Spec to *plan, which makes equal codecs DeepEqual
+
+// New returns the codec of a spec, compiling its format the first time.
+func New[T any](spec Spec, options []Option, compile func(Spec) (Format, error)) codecs.Codec[T] {
+	for _, apply := range options {
+		apply(&spec.Options)
+	}
+	known, ok := plans.Load(spec)
+	if !ok {
+		format, err := compile(spec)
+		if spec.Bare && (spec.InHeader || spec.NeverRegister || spec.Subject != "") {
+			err = errors.New("is declared bare, so it can have no header, subject or registration")
+		}
+		known, _ = plans.LoadOrStore(spec, &plan{Spec: spec, format: format, err: fields.Sentence(spec.Name, err)})
+	}
+	return codec[T]{known.(*plan)}
+}
+
+type codec[T any] struct{ *plan }
+
+func (p *plan) Check() error { return p.err }
+
+func (c codec[T]) Decode(data []byte, into *T) error {
+	return c.DecodeIn(context.Background(), &codecs.Envelope{}, data, into)
+}
+
+func (c codec[T]) Encode(dst []byte, value *T) ([]byte, error) {
+	return c.EncodeIn(context.Background(), &codecs.Envelope{}, dst, value)
+}
+
+func (c codec[T]) DecodeIn(ctx context.Context, e *codecs.Envelope, data []byte, into *T) error {
+	if c.err != nil {
+		return c.err
+	}
+	read, payload, err := c.reader(ctx, e, data)
+	if err != nil {
+		return c.sentence(err)
+	}
+	var target any = into
+	if c.Boxed {
+		box := target.(*any)
+		*box = reflect.New(c.Type).Interface()
+		target = *box
+	}
+	return c.sentence(read(payload, target))
+}
+
+func (p *plan) sentence(err error) error {
+	if errors.Is(err, codecs.ErrUnavailable) {
+		return err
+	}
+	return fields.Sentence(p.Name, err)
+}
+
+func (p *plan) reader(ctx context.Context, e *codecs.Envelope, data []byte) (Read, []byte, error) {
+	if p.Bare {
+		return p.format.Read, data, nil
+	}
+	kind := p.format.Schema.Type
+	f, payload, err := unframe(e, data, kind == sr.TypeProtobuf)
+	if err != nil || p.format.Resolve == nil {
+		return p.format.Read, payload, err
+	}
+	client, err := clientOf(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	writer, err := client.schema(ctx, f.schemaID)
+	if err != nil {
+		return nil, nil, err
+	}
+	if writer.Type != kind {
+		return nil, nil, fmt.Errorf("was written as %v; declare that format", writer.Type)
+	}
+	r, err := p.readers.get(readerKey{writer, f.index}, func() (resolved, error) {
+		index, _, _ := wire.DecodeIndex([]byte(f.index), 0)
+		read, err := p.format.Resolve(writer, index)
+		if errors.Is(err, ErrNoSuchMessage) { // not remembered, as there is no end of bad indexes
+			return resolved{}, err
+		}
+		return resolved{read, err}, nil
+	})
+	return r.read, payload, cmp.Or(err, r.err)
+}
+
+// ErrNoSuchMessage is Resolve's error for an index that leads nowhere.
+var ErrNoSuchMessage = errors.New("names a message that its schema does not have")
+
+func (c codec[T]) EncodeIn(ctx context.Context, e *codecs.Envelope, dst []byte, value *T) ([]byte, error) {
+	if c.err != nil {
+		return dst, c.err
+	}
+	var source any = value
+	if c.Boxed {
+		source = *source.(*any)
+		if v := reflect.ValueOf(source); v.Kind() != reflect.Pointer || v.Type().Elem() != c.Type || v.IsNil() {
+			return dst, fmt.Errorf("%s: the value is nil or a %T, not a pointer to %v", c.Name, source, c.Type)
+		}
+	}
+	prefix, header, err := c.framing(ctx, e)
+	if err != nil {
+		return dst, err
+	}
+	out, err := c.format.Write(append(dst, prefix...), source)
+	if err != nil {
+		return dst, c.sentence(err)
+	}
+	replaceHeader(e, header)
+	return out, nil
+}
+
+func (p *plan) framing(ctx context.Context, e *codecs.Envelope) (prefix, header []byte, err error) {
+	if p.Bare {
+		return nil, nil, nil
+	}
+	client, err := clientOf(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	frame, err := client.frame(ctx, p, e)
+	if p.InHeader {
+		return nil, frame, err
+	}
+	return frame, nil, err
+}
