@@ -139,7 +139,7 @@ func (o *Origin) loadsFirst() bool {
 }
 
 func orderLoading(meeting map[*node]bool) {
-	for first := range meeting {
+	for _, first := range slices.SortedFunc(maps.Keys(meeting), byID) {
 		if !first.source.loadsFirst() {
 			continue
 		}
@@ -153,7 +153,7 @@ func orderLoading(meeting map[*node]bool) {
 
 func (g *Graph) keyedStep(n *node, a ancestry, keyed map[*node]*progress.Step) *progress.Step {
 	step := &progress.Step{Name: n.name, Reads: map[string]bool{}}
-	for feeder := range a.nearest {
+	for _, feeder := range slices.SortedFunc(maps.Keys(a.nearest), byID) {
 		if feeder.keyed {
 			step.Upstream = append(step.Upstream, keyed[feeder])
 		} else {

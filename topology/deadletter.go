@@ -70,9 +70,11 @@ func (t *Task) Replay(l *wire.Letter) (err error) {
 	n := t.plan.nodes[l.Step]
 	if n == nil || l.Encoding == wire.Omitted {
 		l.Reason = fmt.Sprintf("the letter has no value, or the job has no step %q to replay it at", l.Step)
+		if l.Broadcast && t.index != 0 {
+			return nil
+		}
 		return t.host.DeadLetter(l)
 	}
-	t.shuffled = false
 	t.entrance(n, l.Right).enterWith(&l.Entry, l.Encoding)
 	return nil
 }

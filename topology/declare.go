@@ -22,9 +22,10 @@ const (
 type StateOption func(*stateOptions)
 
 type stateOptions struct {
-	codec any
-	life  time.Duration
-	clock Clock
+	codec   any
+	life    time.Duration
+	clock   Clock
+	expires bool
 }
 
 // StoredAs sets a state's codec, for a type that [codecs.Binary] refuses.
@@ -36,7 +37,7 @@ func StoredAs[V any](codec codecs.Codec[V]) StateOption {
 // ExpireAfter forgets a value, or an element of a list or map, once more than that time has passed
 // since it was written. On event time, that is judged by the times of the records themselves.
 func ExpireAfter(life time.Duration, clock Clock) StateOption {
-	return func(o *stateOptions) { o.life, o.clock = life, clock }
+	return func(o *stateOptions) { o.life, o.clock, o.expires = life, clock, true }
 }
 
 // entries is a table whose cells may expire.
@@ -65,8 +66,8 @@ func declareState[V any](
 	if err := codecs.Check(codec); err != nil {
 		s.task.fail(fmt.Errorf("state %q cannot be stored; mend the type or use StoredAs: %w", name, err))
 	}
-	if o.life < 0 {
-		s.task.fail(fmt.Errorf("state %q expires after a negative time", name))
+	if o.expires && o.life < time.Millisecond {
+		s.task.fail(fmt.Errorf("state %q must last a millisecond or more before it expires", name))
 	}
 	s.store.record(name, kind, codecs.ShapeOf(codec))
 	return newEntries(s.store, name, newTable(s.store.space, name, codec), o.life.Milliseconds(), o.clock)

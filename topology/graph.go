@@ -60,6 +60,8 @@ func (g *Graph) problemf(format string, args ...any) {
 	g.problems = append(g.problems, fmt.Errorf(format, args...))
 }
 
+func byID(a, b *node) int { return a.id - b.id }
+
 func (n *node) stateful() bool { return n.keyed || n.broadcast }
 
 func (n *node) inputRemade() bool {

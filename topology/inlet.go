@@ -17,16 +17,14 @@ type entrance interface {
 // An inlet is one input of a step in one task. It knows the input's type, so it is where a value
 // is put into bytes for the shuffle or a dead letter, and where it comes back.
 type inlet[T any] struct {
-	task  *Task
-	node  *node
-	from  *port[T]
-	right bool
-	scope *scope
-	push  func(T)
-	// arrived, if set, takes the values that have been through the shuffle.
-	arrived func(T)
-	value   T // a value's place while a codec needs a pointer to it
-	buffer  []byte
+	task   *Task
+	node   *node
+	from   *port[T]
+	right  bool
+	scope  *scope
+	push   func(T)
+	value  T // a value's place while a codec needs a pointer to it
+	buffer []byte
 }
 
 // enter notes that the step is running, for the message if it panics.
@@ -130,9 +128,5 @@ func (in *inlet[T]) enterWith(e *wire.Entry, encoding wire.Encoding) {
 		}
 		v = in.value
 	}
-	if t.shuffled {
-		in.arrived(v)
-	} else {
-		in.push(v)
-	}
+	in.push(v)
 }

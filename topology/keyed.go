@@ -81,7 +81,8 @@ func newKeyedProcess[K Key, A, B, U any](n *node, setup func(*KeyedOp[K, U]) (fu
 }
 
 // feed makes the stream an input of a keyed step. A record that is at its key's owner is processed
-// in place, and any other goes there through the shuffle.
+// in place, and any other goes there through the shuffle. The key is judged again on arrival, so one
+// that an edit of the job has changed meanwhile still reaches its owner.
 func (k Keyed[K, T]) feed(n *node, bind func(*inlet[T]) func(T)) {
 	n.checks = append(n.checks, func() error {
 		if err := codecs.Check(k.port.carrier()); err != nil && k.port.remade {
@@ -92,18 +93,12 @@ func (k Keyed[K, T]) feed(n *node, bind func(*inlet[T]) func(T)) {
 	k.port.feed(n, func(in *inlet[T]) func(T) {
 		t, call := in.task, bind(in)
 		step := in.scope.store
-		in.arrived = func(v T) {
-			if key, ok := k.keyOf(in, v); ok {
-				step.key = key
-				call(v)
-			}
-		}
 		return func(v T) {
 			key, ok := k.keyOf(in, v)
 			if !ok {
 				return
 			}
-			if owner := t.owner(key); owner != t.index || t.alwaysShuffle {
+			if owner := t.owner(key); owner != t.index || t.alwaysShuffle && t.arrivedAt != n {
 				ship(in, v, owner)
 			} else {
 				step.key = key

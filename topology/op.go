@@ -47,10 +47,7 @@ func (s *scope) Record() Record { return Record{s.task} }
 
 // Require reports an error, if there is one, as a mistake in the graph. It is for setup functions,
 // and then does not return.
-func (s *scope) Require(err error) {
-	s.task.at = s.node.id
-	s.task.check(err)
-}
+func (s *scope) Require(err error) { s.task.check(err) }
 
 // OnTombstone sets the function that gets the step's tombstones. In a keyed step it is called only
 // if the key does not come from the value.

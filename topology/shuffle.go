@@ -52,7 +52,8 @@ func (t *Task) Receive(step string, parcel []byte) (err error) {
 	defer t.catch(&err)
 	n := t.plan.nodes[step]
 	left, right := t.entrance(n, false), t.entrance(n, true)
-	t.shuffled = true
+	t.arrivedAt = n
+	defer func() { t.arrivedAt = nil }()
 	if err := wire.Unpack(parcel, func(e *wire.Entry) {
 		in, encoding := left, wire.AsCarried
 		if e.Right {

@@ -19,7 +19,9 @@ func (t *Tag[T]) Bind(op Scope) *Emitter[T] {
 	s.declare("a side output")
 	p := t.port(s.node)
 	s.task.bound[&p.branch] = true
-	return newEmitter(s, p)
+	e := perTask(s.task, &p.branch, func() *Emitter[T] { return newEmitter(s, p) })
+	s.task.at = s.node.id // the steps that read it have been set up meanwhile
+	return e
 }
 
 // IsRead reports whether the job does anything with this side output of the step.

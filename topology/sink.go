@@ -39,7 +39,9 @@ func (s *Sink) PartitionedLike(p Partitioner) *Sink {
 // came in, goes out as its original bytes.
 func (s Stream[T]) Sink(topic string, codec codecs.Codec[T]) *Sink {
 	sink := s.sink(codec, func(*Task, T) (string, error) { return topic, nil })
-	sink.node.topic = topic
+	if sink.node.topic = topic; topic == "" {
+		s.port.node.graph.problemf("a sink has no topic")
+	}
 	return sink
 }
 

@@ -60,6 +60,12 @@ func source[T any](g *Graph, origin *Origin, topic string, codec codecs.Codec[T]
 	return SourceStream[T]{Stream[T]{out}, how}
 }
 
+// Named names the source, for graphs, metrics and dead letters.
+func (s SourceStream[T]) Named(name string) SourceStream[T] {
+	s.Stream.Named(name)
+	return s
+}
+
 // EventTime gives the source event time, from its Kafka timestamps. A record may come up to
 // disorder after one with a later time. A partition that has had nothing new for the quiet bound is
 // not waited for; when all are quiet, event time follows the wall clock from where it stood.

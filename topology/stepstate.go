@@ -70,7 +70,7 @@ func (s *stepState) flush() {
 	if !s.space.Changed() {
 		return
 	}
-	if old, _ := valueOf(s.saved.Get("")); old != s.watermark && s.watermark != progress.Start {
+	if old := s.saved.Get(""); (old == nil || old.Value != s.watermark) && s.watermark != progress.Start {
 		s.saved.Put("").Value = s.watermark
 	}
 	s.space.Flush(s.task.host.Changelog(s.node.name))

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -29,13 +28,13 @@ type Task struct {
 	decoders map[string]decoder
 	counts   []int64
 
-	now      int64
-	record   inFlight  // as it entered
-	current  *inFlight // as the steps so far have changed it
-	shuffled bool      // it came through a shuffle
-	failed   bool      // it gave a dead letter
-	at       int       // the step that is running
-	err      error
+	now       int64
+	record    inFlight  // as it entered
+	current   *inFlight // as the steps so far have changed it
+	arrivedAt *node     // the step whose shuffle it came through
+	failed    bool      // it gave a dead letter
+	at        int       // the step that is running
+	err       error
 
 	lastTopic   string
 	lastDecoder decoder
@@ -71,7 +70,7 @@ func (t *Task) build() (err error) {
 	for _, origin := range t.plan.Origins {
 		t.entrance(origin.node, false)
 	}
-	slices.SortFunc(t.steps, func(a, b *stepState) int { return cmp.Compare(a.node.id, b.node.id) })
+	slices.SortFunc(t.steps, func(a, b *stepState) int { return byID(a.node, b.node) })
 	return nil
 }
 

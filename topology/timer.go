@@ -124,7 +124,7 @@ func (s *stepState) fireDue(limit int) bool {
 func (s *stepState) callTimer(clock Clock, at int64, key string, fire func(time.Time) error) {
 	t := s.task
 	// Retention goes by the Kafka timestamp, so it follows a timer only on Kafka's own clock.
-	timestamp, eventTime := min(at, t.now), at
+	timestamp, eventTime := max(0, min(at, t.now)), at
 	if clock == EventTime && t.plan.ownClock[s.node] {
 		timestamp = t.now
 	}

@@ -53,7 +53,7 @@ func NewBoard(steps []*Step, tasks int) *Board {
 		waits: map[Partition]wait{}, clocks: map[*Step]*clock{},
 	}
 	for _, step := range steps {
-		b.clocks[step] = &clock{watermark: Start}
+		b.clocks[step] = &clock{watermark: Start, given: Start}
 	}
 	return b
 }

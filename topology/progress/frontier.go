@@ -27,6 +27,7 @@ func tideOf(watermark int64, quiet bool) tide {
 // A clock is a step's event time as the board last saw it.
 type clock struct {
 	watermark int64
+	given     int64     // to the step; an idle clock runs on ahead of it while an upstream timer is unfired
 	idleAt    time.Time // when it was last seen idle; zero while an input is waited for
 }
 
@@ -101,7 +102,7 @@ func (b *Board) frontier(step *Step, sums map[string]int64, tides map[*Source]*t
 	c := b.clocks[step]
 	switch {
 	case inputs.active || b.draining:
-		*c = clock{watermark: max(c.watermark, min(inputs.least, ceiling))}
+		*c = clock{watermark: max(c.given, min(inputs.least, ceiling))}
 	case step.Timed:
 		f.Idle = true
 		if c.idleAt.IsZero() {
@@ -115,6 +116,7 @@ func (b *Board) frontier(step *Step, sums map[string]int64, tides map[*Source]*t
 		c.watermark = max(c.watermark, inputs.stood)
 	}
 	f.Watermark = min(c.watermark, ceiling)
+	c.given = f.Watermark
 	return f
 }
 

@@ -24,6 +24,9 @@ type Partition struct {
 	Index int32  `json:"partition"`
 }
 
+// TopicName returns the topic, also of whatever embeds the partition.
+func (p Partition) TopicName() string { return p.Topic }
+
 // A Position is how far a task has read an input partition.
 type Position struct {
 	Partition

@@ -43,6 +43,8 @@ type Options struct {
 	Now time.Time
 	// Context is what the job's functions see.
 	Context context.Context
+	// Lenient keeps state in memory, and shuffles only misplaced records, as production does.
+	Lenient bool
 }
 
 // A Driver runs one job. Its clock moves only when it is told to.
@@ -161,11 +163,16 @@ func (d *Driver) Advance(by time.Duration) error {
 	if err := d.Run(); err != nil {
 		return err
 	}
-	// Event time starts to follow the clock when a quiet bound runs out, so stop at each.
+	// Stop at each timer, and where a quiet bound runs out, as event time then starts to follow the clock.
 	for end := d.options.Now.Add(by); d.options.Now.Before(end); {
 		next := end
 		if quiet, found := d.board.NextQuiet(d.inputs, d.options.Now); found && quiet.Before(end) {
 			next = quiet
+		}
+		for _, h := range d.hosts {
+			if wake := h.task.NextWake(); wake < next.UnixMilli() {
+				next = time.UnixMilli(wake)
+			}
 		}
 		d.options.Now = next
 		if err := d.settle(); err != nil {
@@ -191,7 +198,7 @@ func (d *Driver) Restart() error {
 			return err
 		}
 	}
-	return nil
+	return d.settle()
 }
 
 // Replay sends dead letters in again at the steps that rejected them.

@@ -36,7 +36,7 @@ func newHost(d *Driver, index int) *host {
 func (h *host) start() (err error) {
 	o := h.driver.options
 	h.task, err = h.driver.plan.NewTask(o.Context, h, topology.TaskOptions{
-		Index: h.index, Tasks: o.Partitions, Now: o.Now.UnixMilli(), AlwaysShuffle: true,
+		Index: h.index, Tasks: o.Partitions, Now: o.Now.UnixMilli(), AlwaysShuffle: !o.Lenient,
 	})
 	return err
 }
@@ -50,7 +50,11 @@ func (h *host) process(r *wire.Record) error {
 		h.positions = append(h.positions, progress.Position{Partition: partition, Latest: progress.Start})
 	}
 	intake := h.task.Intake(r.Topic, h.positions[i].Latest)
-	err := intake.Process(r)
+	lent := *r
+	lent.Key, lent.Value = bytes.Clone(r.Key), bytes.Clone(r.Value)
+	err := intake.Process(&lent)
+	clear(lent.Key) // as Kafka's buffers are reused, which shows up a codec that keeps them
+	clear(lent.Value)
 	h.positions[i].Offset, h.positions[i].Latest = r.Offset+1, intake.Latest
 	return err
 }
@@ -71,6 +75,9 @@ func (h *host) commit() error {
 		return err
 	}
 	h.driver.board.Post(h.index, progress.Mark{Positions: h.positions, Steps: h.task.StepMarks()})
+	if h.driver.options.Lenient {
+		return h.task.Fit(1 << 30)
+	}
 	return h.task.Fit(0)
 }
 
@@ -89,6 +96,7 @@ func (d *Driver) settle() error {
 				if err := d.hosts[p.task].task.Receive(p.step, p.data); err != nil {
 					return err
 				}
+				clear(p.data)
 			}
 			continue
 		}
