@@ -29,7 +29,9 @@ type Settings struct {
 	// UntilEnd stops the job once it has processed what its inputs held at the start.
 	// Drain then fires all timers and windows, which ends the job for good.
 	UntilEnd, Drain bool
-	// Memory is the bytes of state to keep in memory. The default is DefaultMemory.
+	// Abandon names stored state, as STEP or STEP/STATE, that the job no longer has and may go without.
+	Abandon []string
+	// Memory is the bytes of memory for state: its cache and its store's. The default is DefaultMemory.
 	Memory int
 	// Compression is none, gzip, snappy, lz4 or zstd. The default is snappy.
 	Compression string

@@ -1,6 +1,15 @@
 package kafkaio
 
-import "time"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/braid/braid/topology/progress"
+)
 
 // A Status is an instance at one moment. It holds no keys, payloads or secrets.
 type Status struct {
@@ -47,3 +56,74 @@ const (
 	// Retrying means that a function or codec has asked for a retry.
 	Retrying Phase = "retrying"
 )
+
+// Status returns the instance's status. It may be called at any time, from any goroutine.
+func (s *Service) Status() Status {
+	s.mu.Lock()
+	status, session := s.status, s.session
+	status.Counts = slices.Clone(status.Counts)
+	if time.Since(s.troubleAt) < troubleLingers {
+		status.NotReady = "trouble with Kafka: " + s.trouble.Error()
+	}
+	s.mu.Unlock()
+	if session != nil {
+		session.describe(&status)
+	}
+	return status
+}
+
+// troubleLingers is longer than the wait between two reports of the same trouble.
+const troubleLingers = 7 * time.Second
+
+func (s *Service) update(change func(*Status)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.status)
+}
+
+func (s *Service) noteTrouble(err error) {
+	if errors.Is(err, context.Canceled) {
+		return
+	}
+	s.troubleLog.Warn().Err(err).Msg("Trouble with Kafka; trying again")
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.trouble, s.troubleAt = err, time.Now()
+}
+
+func (s *session) describe(status *Status) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return
+	}
+	status.JobTasks = s.layout.tasks
+	status.Done, status.Total = s.follower.done.Load(), s.follower.total.Load()
+	if s.store != nil {
+		status.DiskBytes = s.store.Size()
+	}
+	for _, index := range slices.Sorted(maps.Keys(s.workers)) {
+		task := *s.workers[index].status.Load()
+		if status.Tasks = append(status.Tasks, task); task.Phase == Restoring && status.NotReady == "" {
+			status.NotReady = fmt.Sprintf("restoring task %d", index)
+		}
+	}
+}
+
+// report publishes the worker's status.
+func (w *worker) report(phase Phase, marks map[string]progress.StepMark) {
+	status := &TaskStatus{Index: w.index, Phase: phase, Lag: map[string]int64{}, Watermarks: map[string]time.Time{}, StateBytes: w.task.Weight()}
+	for _, f := range w.feeds {
+		if f.cursor != nil {
+			status.Lag[f.name] += f.cursor.Lag()
+		} else if phase == Running {
+			status.Phase = Loading
+		}
+	}
+	for step, mark := range marks {
+		if mark.Watermark != progress.Start && mark.Watermark != progress.End {
+			status.Watermarks[step] = time.UnixMilli(mark.Watermark).UTC()
+		}
+	}
+	w.status.Store(status)
+}

@@ -1,6 +1,10 @@
 package progress
 
-import "time"
+import (
+	"maps"
+	"slices"
+	"time"
+)
 
 // A Source is what the board needs to know about a job's source.
 type Source struct {
@@ -124,4 +128,18 @@ func (b *Board) Drained() (some, all bool) {
 		}
 	}
 	return some, all
+}
+
+// WithSource returns a copy of the steps in which each also reads a further source.
+func WithSource(steps []*Step, source *Source) []*Step {
+	copies, copyOf := make([]*Step, len(steps)), map[*Step]*Step{}
+	for i, step := range steps {
+		c := &Step{Name: step.Name, Sources: append(slices.Clone(step.Sources), source), Reads: maps.Clone(step.Reads), Timed: step.Timed}
+		c.Reads[source.Name] = true
+		for _, upstream := range step.Upstream {
+			c.Upstream = append(c.Upstream, copyOf[upstream])
+		}
+		copies[i], copyOf[step] = c, c
+	}
+	return copies
 }

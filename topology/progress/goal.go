@@ -33,3 +33,12 @@ func (b *Board) Reached(g *Goal, inputs []Input) bool {
 	}
 	return true
 }
+
+// Toward returns how many of the goal's offsets have been read, and how many it has.
+func (b *Board) Toward(g *Goal, inputs []Input) (done, total int64) {
+	for _, in := range inputs {
+		end := g.Ends[in.Partition]
+		done, total = done+min(b.position(in).Offset, end), total+end
+	}
+	return done, total
+}

@@ -1,0 +1,51 @@
+package batch
+
+import (
+	"math/bits"
+
+	"github.com/braid/braid/topology/wire"
+)
+
+// records is the body of a batch, not compressed.
+type records struct {
+	data         []byte
+	count        int32
+	first, later int64 // the first timestamp, and the greatest
+}
+
+func (b *records) add(r *wire.Record) {
+	if b.count == 0 {
+		b.first, b.later = r.Timestamp, r.Timestamp
+	}
+	delta := r.Timestamp - b.first
+	size := 1 + intSize(delta) + intSize(int64(b.count)) + bytesSize(r.Key) + bytesSize(r.Value) + max(1, len(r.Headers))
+	data := append(wire.AppendInt(b.data, int64(size)), 0) // no attributes
+	data = wire.AppendInt(wire.AppendInt(data, delta), int64(b.count))
+	data = wire.AppendBytes(wire.AppendBytes(data, r.Key), r.Value)
+	if len(r.Headers) == 0 {
+		b.data = append(data, 0)
+	} else {
+		b.data = append(data, r.Headers...)
+	}
+	b.count, b.later = b.count+1, max(b.later, r.Timestamp)
+}
+
+func intSize(n int64) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }
+
+func bytesSize(b []byte) int { return intSize(int64(len(b))) + len(b) }
+
+// readRecord reads the next record of a batch's body, with its offset and timestamp as differences
+// from the batch's. It reports whether the record was whole.
+func readRecord(body *wire.Reader, into *wire.Record) bool {
+	r := wire.Reader{Data: body.Bytes()}
+	if len(r.Data) == 0 {
+		return false
+	}
+	r.Data = r.Data[1:]
+	into.Timestamp, into.Offset = r.Int(), r.Int()
+	into.Key, into.Value, into.Headers = r.Bytes(), r.Bytes(), nil
+	if len(r.Data) > 1 {
+		into.Headers = r.Data
+	}
+	return !r.Corrupt
+}
