@@ -19,6 +19,7 @@ import (
 	ports "github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 	"github.com/testcontainers/testcontainers-go"
+	tcexec "github.com/testcontainers/testcontainers-go/exec"
 	"github.com/testcontainers/testcontainers-go/network"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -226,4 +227,19 @@ func FreeAddress() (netip.AddrPort, error) {
 	}
 	defer listener.Close()
 	return netip.ParseAddrPort(listener.Addr().String())
+}
+
+// Consume returns the first committed values of the matching topics, as Java's own consumer reads them.
+func (n *Node) Consume(t *testing.T, pattern string, count int) []string {
+	t.Helper()
+	code, out, err := n.container.Exec(patient(t), []string{"sh", "-c", `java -XX:TieredStopAtLevel=1 -cp '/opt/kafka/libs/*' "$@" 2>/dev/null`, "sh",
+		"org.apache.kafka.tools.consumer.ConsoleConsumer", "--bootstrap-server", "localhost:9091", "--include", pattern,
+		"--from-beginning", "--isolation-level", "read_committed", "--max-messages", strconv.Itoa(count), "--timeout-ms", "60000",
+	}, tcexec.Multiplexed())
+	Must(t, err)
+	text, err := io.ReadAll(out)
+	if err != nil || code != 0 {
+		t.Fatalf("Java's consumer exited with %d (%v):\n%s", code, err, tail(string(text)))
+	}
+	return lines(string(text))
 }

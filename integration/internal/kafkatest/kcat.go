@@ -46,7 +46,11 @@ func (c *Cluster) ReadLines(t *testing.T, topic string) []string {
 		return values
 	}
 	out := c.kcat(t, "", "-C", "-t", topic, "-e", "-q", "-X", "isolation.level=read_committed", "-X", "check.crcs=true", "-X", "fetch.wait.max.ms=10")
-	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' })
+	return lines(out)
+}
+
+func lines(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
 }
 
 func (c *Cluster) kcat(t *testing.T, input string, args ...string) string {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -129,6 +130,13 @@ func (p *Process) Fails() string {
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
 	Must(p.t, p.cmd.Process.Signal(signal))
+}
+
+// Stop sends SIGTERM, and waits for an exit with code 0.
+func (p *Process) Stop() {
+	p.t.Helper()
+	p.Signal(syscall.SIGTERM)
+	p.Succeeds()
 }
 
 // Kill ends the process as kill -9 does.

@@ -106,6 +106,21 @@ func (c *Cluster) Bounds(t *testing.T, topic string) (starts, ends map[int32]kad
 	return starts, ends
 }
 
+// AwaitReplicas waits until every replica of every partition is in sync.
+func (c *Cluster) AwaitReplicas(t *testing.T) {
+	t.Helper()
+	adm := c.Admin(t)
+	Eventually(t, func() error {
+		topics, err := adm.ListTopicsWithInternal(t.Context())
+		topics.EachPartition(func(p kadm.PartitionDetail) {
+			if len(p.ISR) < len(p.Replicas) {
+				err = fmt.Errorf("partition %d of %s has a replica that is behind", p.Partition, p.Topic)
+			}
+		})
+		return err
+	})
+}
+
 // Write produces records and waits for the broker. They are placed as Java would place them.
 func (c *Cluster) Write(t *testing.T, records ...*kgo.Record) {
 	t.Helper()
