@@ -45,7 +45,7 @@ func (m *Monitor) Serve(ctx context.Context, listener net.Listener, log zerolog.
 	defer func() { _ = server.Close() }() // the process is about to end
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			log.Error().Err(err).Msg("the page, metrics and probes are no longer served")
+			log.Error().Err(err).Msg("The page, metrics and probes are no longer served")
 		}
 	}()
 	for ticks := time.Tick(time.Second); ; {

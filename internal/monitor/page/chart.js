@@ -1,4 +1,4 @@
-import { duration, short, svg } from "./dom.js";
+import { short, svg } from "./dom.js";
 
 // ceiling returns a round number, at or above n, whose half is round too.
 function ceiling(n) {
@@ -21,7 +21,7 @@ export function drawChart(chart, points, fields) {
     svg("text", { x: box.left - 8, y: y(value) + 4, "text-anchor": "end" }, short(value)),
   ]);
   const times = [[span, "start"], [span / 2, "middle"], [0, "end"]].map(([ago, anchor]) =>
-    svg("text", { x: x(end - ago), y: height - 3, "text-anchor": anchor }, ago ? `${duration(ago / 1000)} ago` : "now"));
+    svg("text", { x: x(end - ago), y: height - 3, "text-anchor": anchor }, ago >= 60000 ? `${ago / 60000} min ago` : ago ? `${ago / 1000} s ago` : "now"));
   const series = points.length < 2 ? [] : fields.map((field) => {
     const line = "M" + points.map((point) => `${x(point.Time).toFixed(1)},${y(point[field]).toFixed(1)}`).join("L");
     return svg("g", { class: field.toLowerCase() },

@@ -15,7 +15,7 @@ function curve(points) {
 export class Graph {
   constructor(canvas, steps, edges) {
     const layout = new dagre.graphlib.Graph({ multigraph: true });
-    layout.setGraph({ rankdir: "LR", nodesep: 16, edgesep: 8, ranksep: 44, marginx: 8, marginy: 12 });
+    layout.setGraph({ rankdir: "LR", nodesep: 16, edgesep: 8, ranksep: 64, marginx: 8, marginy: 12 });
     // The layout knows steps by number, since it keeps names as the keys of plain objects.
     const ids = new Map(steps.map((step, i) => [step.Name, `n${i}`]));
     const edgeLayer = svg("g"), stepLayer = svg("g");
@@ -86,8 +86,10 @@ class Edge {
   }
 
   place(from, to) {
-    const { x, y, points } = this.box;
-    const d = curve([{ x: from.x + from.width / 2, y: from.y }, ...points.slice(1, -1), { x: to.x - to.width / 2, y: to.y }]);
+    const { x, y, width, points } = this.box;
+    // The edge runs level beneath its label.
+    const bends = points.slice(1, -1).flatMap((point) => (point.x === x ? [{ x: x - width / 2, y }, { x: x + width / 2, y }] : [point]));
+    const d = curve([{ x: from.x + from.width / 2, y: from.y }, ...bends, { x: to.x - to.width / 2, y: to.y }]);
     this.track.setAttribute("d", d);
     this.flow.setAttribute("d", d);
     this.label.setAttribute("transform", `translate(${x},${y - 8})`);

@@ -37,7 +37,7 @@ function showFigures(view, now, letters) {
   byId("figures").replaceChildren(
     figure("Read", short(now.Read), "/s", `${exact(view.Read)} in all`),
     figure("Written", short(now.Written), "/s", `${exact(view.Written)} in all`),
-    figure("Lag", short(now.Lag), "", now.Lag && now.Read ? `${duration(now.Lag / now.Read)} of work` : "offsets"),
+    figure("Lag", short(now.Lag), "", now.Read && now.Lag > now.Read ? `${duration(now.Lag / now.Read)} of work` : "offsets"),
     figure("Commit", view.CommitMillis ? short(view.CommitMillis) : "–", view.CommitMillis ? "ms" : "", `${short(view.Commits)} done, ${short(view.Aborts)} aborted`),
     figure("State", ...bytes(view.StateBytes).split(" "), `${bytes(view.DiskBytes)} on disk`),
     figure("Dead letters", short(failed), "", share, failed ? "bad" : ""));
