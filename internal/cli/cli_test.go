@@ -100,7 +100,7 @@ func TestCommandsThatNeedNoBroker(t *testing.T) {
 
 func TestCheckConnectsAndPrintsTheNeeds(t *testing.T) {
 	b := newBench(t, "")
-	b.run("check KAFKA --id other", 0, "other-dead-letters", "other-meta", "cleanup.policy=compact", "OPERATIONS", "Connected")
+	b.run("check KAFKA --id other", 0, "other-dead-letters", "other-meta", "cleanup.policy=compact", "topic in: Read", "Connected")
 	b.broker.Close()
 	b.run("check KAFKA --connect-timeout 200ms", exitFailure, b.broker.Address())
 }

@@ -21,6 +21,7 @@ const maxLine = 1_000_000
 type Broker struct {
 	cluster *kfake.Cluster
 	client  *kgo.Client
+	address string
 	// clock is the timestamp of the last line that was loaded.
 	clock time.Time
 }
@@ -38,11 +39,11 @@ func Start(port, partitions int, topics []string) (*Broker, error) {
 		cluster.Close()
 		return nil, err
 	}
-	return &Broker{cluster: cluster, client: client}, nil
+	return &Broker{cluster: cluster, client: client, address: cluster.ListenAddrs()[0]}, nil
 }
 
 // Address returns the broker's HOST:PORT.
-func (b *Broker) Address() string { return b.cluster.ListenAddrs()[0] }
+func (b *Broker) Address() string { return b.address }
 
 // Close stops the broker.
 func (b *Broker) Close() {
