@@ -18,6 +18,15 @@ func Check[T any](c Codec[T]) error {
 	return nil
 }
 
+// CheckWrite is [Check] for a codec that is to write. Some can only read, such as an Avro codec
+// whose type has only some of its schema's fields.
+func CheckWrite[T any](c Codec[T]) error {
+	if checker, ok := c.(interface{ CheckWrite() error }); ok {
+		return checker.CheckWrite()
+	}
+	return Check(c)
+}
+
 // A format reads and writes the value of one type at p. Its errors are predicates: "is missing".
 type format interface {
 	Decode(data []byte, p unsafe.Pointer) error

@@ -26,12 +26,17 @@ type Option func(*Options)
 // A Read fills the value that into points to. Its errors are predicates, as in package fields.
 type Read func(payload []byte, into any) error
 
+// A Write appends the payload of the value that value points to.
+type Write func(dst []byte, value any) ([]byte, error)
+
 // A Format is Avro, Protobuf or JSON, compiled for one type. Values are pointers to that type.
 type Format struct {
 	Schema *Schema // what Write writes
 	Index  []int
-	Write  func(dst []byte, value any) ([]byte, error)
-	Read   Read // for a payload in Schema
+	Write  Write
+	// Unwritable says why there is no Write. It waits until a record is written, as the format can still read.
+	Unwritable error
+	Read       Read // for a payload in Schema
 	// Resolve returns the Read of another schema's payloads. It is nil if they all read alike.
 	Resolve func(writer *Schema, index []int) (Read, error)
 }
@@ -84,6 +89,9 @@ type codec[T any] struct{ *plan }
 
 func (p *plan) Check() error { return p.err }
 
+// CheckWrite says why the codec, though it may read, cannot write.
+func (p *plan) CheckWrite() error { return cmp.Or(p.err, fields.Sentence(p.Name, p.format.Unwritable)) }
+
 func (c codec[T]) Decode(data []byte, into *T) error {
 	return c.DecodeIn(context.Background(), &codecs.Envelope{}, data, into)
 }
@@ -110,7 +118,7 @@ func (c codec[T]) DecodeIn(ctx context.Context, e *codecs.Envelope, data []byte,
 }
 
 func (p *plan) sentence(err error) error {
-	if errors.Is(err, codecs.ErrUnavailable) {
+	if err == nil || errors.Is(err, codecs.ErrUnavailable) {
 		return err
 	}
 	return fields.Sentence(p.Name, err)
@@ -151,8 +159,8 @@ func (p *plan) reader(ctx context.Context, e *codecs.Envelope, data []byte) (Rea
 var ErrNoSuchMessage = errors.New("names a message that its schema does not have")
 
 func (c codec[T]) EncodeIn(ctx context.Context, e *codecs.Envelope, dst []byte, value *T) ([]byte, error) {
-	if c.err != nil {
-		return dst, c.err
+	if err := c.CheckWrite(); err != nil {
+		return dst, err
 	}
 	var source any = value
 	if c.Boxed {

@@ -96,7 +96,7 @@ func newColumn(f fields.Field, d Dialect) (column, error) {
 		return column{Field: f}, nil
 	}
 	if f.Indirect {
-		return column{}, errors.New("is behind an embedded pointer; embed the struct itself")
+		return column{}, fields.ErrIndirect
 	}
 	t := fields.Deref(f.Type)
 	text, err := scalar.For(t, byte(d.DecimalMark))

@@ -1,6 +1,7 @@
 package jsonfmt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -66,6 +67,29 @@ func (n *node) locate(path []string, err error) error {
 	return err
 }
 
+// findNotFinite names the float that could not be written, which the library's error does not.
+func (n *node) findNotFinite(v reflect.Value, depth int) (err error) {
+	const deepest = 20 // the value may refer to itself
+	switch {
+	case depth > deepest || v.IsZero():
+	case v.CanFloat() && !scalar.Finite(v.Float()):
+		return scalar.ErrNotFinite
+	case n.kind == reflect.Pointer:
+		return n.elem.findNotFinite(v.Elem(), depth+1)
+	case n.elem != nil:
+		for _, element := range v.Seq2() {
+			err = cmp.Or(err, fields.In(fields.Element, n.elem.findNotFinite(element, depth+1)))
+		}
+	default:
+		for _, m := range n.members {
+			if field, unreachable := v.FieldByIndexErr(m.Index); unreachable == nil {
+				err = cmp.Or(err, fields.In(m.Name, m.findNotFinite(field, depth+1)))
+			}
+		}
+	}
+	return err
+}
+
 var kindNames = map[jsontext.Kind]string{
 	'"': "a string", '0': "a number", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "an array",
 }
@@ -82,8 +106,6 @@ func mismatch(bad *json.SemanticError) error {
 		return scalar.ErrTime
 	case fields.IsBytes(t) && !Opaque(t):
 		return scalar.ErrBase64
-	case bad.JSONKind == 0 && (t.Kind() == reflect.Float32 || t.Kind() == reflect.Float64):
-		return scalar.ErrNotFinite
 	}
 	sent, wanted := kindNames[bad.JSONKind], kindNames[kindOf(t)]
 	if sent == "" || wanted == "" || sent == wanted {

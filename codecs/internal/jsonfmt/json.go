@@ -6,6 +6,7 @@ package jsonfmt
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"reflect"
 	"sync"
@@ -92,6 +93,9 @@ func (f *Format) Encode(dst []byte, p unsafe.Pointer) ([]byte, error) {
 	dst, a.dst = a.dst, nil
 	appenders.Put(a)
 	if err != nil {
+		if bad, ok := errors.AsType[*json.SemanticError](err); ok && bad.GoType != nil && reflect.Zero(bad.GoType).CanFloat() {
+			return dst, cmp.Or(f.root.findNotFinite(reflect.ValueOf(f.reader.Box(p)).Elem(), 0), scalar.ErrNotFinite)
+		}
 		return dst, explain(f.root, err)
 	}
 	return dst, nil

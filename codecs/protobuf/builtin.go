@@ -1,0 +1,48 @@
+package protobuf
+
+import (
+	"strings"
+
+	"github.com/bufbuild/protocompile"
+	_ "google.golang.org/genproto/googleapis/type/calendarperiod" // these register the files that builtIn finds
+	_ "google.golang.org/genproto/googleapis/type/color"
+	_ "google.golang.org/genproto/googleapis/type/date"
+	_ "google.golang.org/genproto/googleapis/type/datetime"
+	_ "google.golang.org/genproto/googleapis/type/dayofweek"
+	_ "google.golang.org/genproto/googleapis/type/decimal"
+	_ "google.golang.org/genproto/googleapis/type/expr"
+	_ "google.golang.org/genproto/googleapis/type/fraction"
+	_ "google.golang.org/genproto/googleapis/type/latlng"
+	_ "google.golang.org/genproto/googleapis/type/money"
+	_ "google.golang.org/genproto/googleapis/type/month"
+	_ "google.golang.org/genproto/googleapis/type/postaladdress"
+	_ "google.golang.org/genproto/googleapis/type/quaternion"
+	_ "google.golang.org/genproto/googleapis/type/timeofday"
+	"google.golang.org/protobuf/reflect/protoregistry"
+)
+
+// The declarations that schemas from Kafka Connect and Debezium import.
+var confluentFiles = map[string]string{
+	"confluent/type/decimal.proto": `syntax = "proto3"; package confluent.type;
+		message Decimal { bytes value = 1; uint32 precision = 2; int32 scale = 3; }`,
+	"confluent/meta.proto": `syntax = "proto3"; package confluent; import "google/protobuf/descriptor.proto";
+		message Meta { string doc = 1; map<string, string> params = 2; repeated string tags = 3; repeated Rule rules = 4; }
+		message Rule { string name = 1; string doc = 2; string expr = 3; string sql = 4; }
+		extend google.protobuf.FileOptions { Meta file_meta = 1088; }
+		extend google.protobuf.MessageOptions { Meta message_meta = 1088; }
+		extend google.protobuf.FieldOptions { Meta field_meta = 1088; }
+		extend google.protobuf.EnumOptions { Meta enum_meta = 1088; }
+		extend google.protobuf.EnumValueOptions { Meta enum_value_meta = 1088; }`,
+}
+
+// builtIn finds the files that a schema may import without a reference.
+var builtIn = protocompile.ResolverFunc(func(path string) (protocompile.SearchResult, error) {
+	if source, ok := confluentFiles[path]; ok {
+		return protocompile.SearchResult{Source: strings.NewReader(source)}, nil
+	}
+	if !isCommon(path) {
+		return protocompile.SearchResult{}, protoregistry.NotFound
+	}
+	file, err := protoregistry.GlobalFiles.FindFileByPath(path)
+	return protocompile.SearchResult{Desc: file}, err
+})
