@@ -56,7 +56,7 @@ func TestJSONErrorsNameTheField(t *testing.T) {
 	refuses(t, codecs.JSON[reading](), map[string]string{
 		``:                         "empty or cut short",
 		`null`:                     "tombstone",
-		` null`:                    "tombstone",
+		"\uFEFF null":              "tombstone",
 		`[]`:                       "is an array, not an object",
 		secret:                     "not valid JSON",
 		`{"id":"a","timestamp":1}`: `"temperature" is missing`,

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/sr"
@@ -54,7 +55,7 @@ func TestTypesFromASchema(t *testing.T) {
 	for _, text := range []string{
 		anOrder,
 		`{"id":0,"lines":[],"kinds":{}}`,
-		`{"id":1,"price":1.28,"lines":[{"qty":0}],"note":"","kinds":{"-1":"GIFT","2":"7"},"stock":0,"fee":0.10,"token":"/w=="}`,
+		`{"id":1,"price":1.28,"lines":[{"qty":0}],"note":"","kinds":{"-1":"GIFT","2":"7"},"stock":0,"token":"/w=="}`,
 	} {
 		for _, c := range []codecs.Codec[any]{codec(), codec(registry.InHeader()), codec(registry.Bare())} {
 			assert.Equal(t, text, o.show(rt.MustDecode(r, c, rt.MustEncode(r, c, o.parse(text)))))
@@ -83,17 +84,19 @@ func TestADeclaredTypeReadsByTheWritersSchema(t *testing.T) {
 		Qty float64 `json:"qty"`
 	}
 	type declared struct {
-		ID    int64   `json:"orderId"`
-		Line  line    `json:"line"`
-		Other *string `json:"other"`
+		ID    int64           `json:"orderId"`
+		Line  line            `json:"line"`
+		Fee   decimal.Decimal `json:"fee"`
+		Other *string         `json:"other"`
 	}
 	r, c := rt.New(t), protobuf.Of(reflect.TypeFor[declared](), nil)
 	r.SeedSchema("lines", 1, 50, source("message Line { int32 qty = 1; }"))
-	schema := source(`import "a/line.proto"; message A { message B {} message C { string x = 1; int32 order_id = 2; Line line = 3; } }`)
+	schema := source(`import "a/line.proto"; import "google/type/decimal.proto";
+		message A { message B {} message C { string x = 1; int32 order_id = 2; Line line = 3; google.type.Decimal fee = 4; } }`)
 	schema.References = []sr.SchemaReference{{Name: "a/line.proto", Subject: "lines", Version: 1}}
 
 	const indexOfC = "\x04\x00\x02"
-	assert.Equal(t, &declared{7, line{2}, nil}, rt.MustDecode(r, c, r.Frame(schema, []byte(indexOfC+"\x10\x07\x1a\x02\x08\x02"))))
+	assert.Equal(t, &declared{7, line{2}, decimal.New(10, -2), nil}, rt.MustDecode(r, c, r.Frame(schema, []byte(indexOfC+"\x10\x07\x1a\x02\x08\x02\x22\x06\x0a\x040.10"))))
 	for payload, want := range map[string]string{
 		indexOfC + "\x10\x07":            `"line" is missing`,
 		indexOfC + "\x0a\x08hunter2\xff": "invalid UTF-8",

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/bufbuild/protocompile"
@@ -69,6 +70,7 @@ func messageOf(s *confluent.Schema, index []int) (message protoreflect.MessageDe
 		descriptor := new(descriptorpb.FileDescriptorProto)
 		err = proto.Unmarshal(data, descriptor)
 		descriptor.Name = &path
+		addJSONNames(descriptor.GetMessageType())
 		return protocompile.SearchResult{Proto: descriptor}, err
 	}))
 	if err != nil {
@@ -83,6 +85,22 @@ func messageOf(s *confluent.Schema, index []int) (message protoreflect.MessageDe
 		candidates = message.Messages()
 	}
 	return message, nil
+}
+
+var underscores = regexp.MustCompile(`_+.?`)
+
+// addJSONNames fills in the default names, which the compiler needs and Python's descriptors leave out.
+func addJSONNames(messages []*descriptorpb.DescriptorProto) {
+	for _, m := range messages {
+		for _, f := range m.GetField() {
+			if f.JsonName == nil {
+				f.JsonName = new(underscores.ReplaceAllStringFunc(f.GetName(), func(s string) string {
+					return strings.ToUpper(strings.TrimLeft(s, "_"))
+				}))
+			}
+		}
+		addJSONNames(m.GetNestedType())
+	}
 }
 
 func collect(name string, s *confluent.Schema, files map[string]*confluent.Schema) {
