@@ -171,7 +171,7 @@ func TestASinkPlacesKeysAsItsClientWould(t *testing.T) {
 		in.Sink("java", text)
 		in.Sink("c", text).PartitionedLike(tp.Librdkafka)
 	}, func(t *testing.T, j *job) {
-		for _, key := range strings.Fields("a b c d e f") {
+		for key := range strings.FieldsSeq("a b c d e f") {
 			j.Send("in", keyed(key, "v"))
 			equal(t, *j.Driver.Read("java")[0].Partition, tp.Java.Place([]byte(key), 3))
 			equal(t, *j.Driver.Read("c")[0].Partition, tp.Librdkafka.Place([]byte(key), 3))

@@ -11,7 +11,7 @@ import (
 	"github.com/braid/braid/topology/wire"
 )
 
-// Forever, as a quiet bound, means that a silent partition is always waited for.
+// Forever is the quiet bound at which a silent partition is always waited for.
 const Forever = progress.Forever
 
 // maxTimeAhead is how far an event time may lead the wall clock.

@@ -30,7 +30,7 @@ func source(g *tp.Graph, topic string, disorder time.Duration) tp.Keyed[string, 
 
 // send takes records such as "a12": a key, and a time in milliseconds.
 func send(j *topologytest.Job, topic, records string) {
-	for _, record := range strings.Fields(records) {
+	for record := range strings.FieldsSeq(records) {
 		var at int64
 		_, _ = fmt.Sscan(record[1:], &at)
 		j.Send(topic, topologytest.Message{Value: []byte(record), Time: time.UnixMilli(at)})
@@ -84,7 +84,7 @@ func TestWindows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			j := start(t, listing(c.windows, c.disorder))
-			for _, record := range strings.Fields(c.in) {
+			for record := range strings.FieldsSeq(c.in) {
 				send(j, "in", record)
 				j.Restart()
 			}
