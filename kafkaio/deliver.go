@@ -37,9 +37,15 @@ func (w *worker) updateMark(urgent bool) error {
 // deliver hands the committer all that the task has done, with the offsets of all its partitions.
 // It is those offsets by which the group fences the commit, and for which the task's next owner waits.
 func (w *worker) deliver() (err error) {
+	if w.swelling() {
+		if err := w.settle(); err != nil {
+			return err
+		}
+	}
 	if err := w.task.Flush(); err != nil {
 		return err
 	}
+	w.weighed, w.outbox.shuffled = w.task.Weight(), false
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
 	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
 		if err := w.updateMark(true); err != nil {

@@ -113,15 +113,17 @@ func (w *worker) read() (more, behind bool, err error) {
 			defer f.cursor.Pop()
 			return true, false, f.process(r)
 		}
-		behind = behind || f.cursor.Behind()
+		if f.cursor.Behind() {
+			return false, true, nil
+		}
 	}
-	more, inputsBehind, err := w.readInputs()
+	more, behind, err = w.readInputs()
 	if time.Since(w.now) > shortStretch {
 		w.stride = max(1, w.stride/4)
 	} else if more {
 		w.stride = min(2*w.stride, maxStride)
 	}
-	return more, behind || inputsBehind, err
+	return more, behind, err
 }
 
 // readInputs merges the input partitions by timestamp. It waits for one that has a backlog, but not

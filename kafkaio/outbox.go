@@ -15,9 +15,10 @@ import (
 
 // An outbox is a task's [topology.Host]. It turns all that the task makes into batches.
 type outbox struct {
-	worker  *worker
-	writer  *batch.Writer
-	outputs map[string]*output
+	worker   *worker
+	writer   *batch.Writer
+	outputs  map[string]*output
+	shuffled bool // since the last delivery
 }
 
 func newOutbox(w *worker) *outbox {
@@ -34,6 +35,7 @@ func (o *outbox) internal(lane *batch.Lane, r *wire.Record) error {
 }
 
 func (o *outbox) Shuffle(step string, task int, parcel []byte) error {
+	o.shuffled = true
 	return o.internal(o.worker.lane(o.writer, o.worker.names.shuffle(step), task), &wire.Record{Value: parcel})
 }
 

@@ -37,6 +37,7 @@ type worker struct {
 	workingSince time.Time // zero when all has been delivered
 	committed    <-chan struct{}
 	counted      []int64
+	weighed      int // the state's weight at the last delivery
 	mark         *progress.Mark
 	markedAt     time.Time
 	markStale    bool
@@ -111,8 +112,14 @@ func (w *worker) turn() error {
 // One that has run out of input delivers in time for the next transaction.
 func (w *worker) deliveryDue(busy bool) bool {
 	w.holding.Store(!busy && !w.workingSince.IsZero())
-	return !w.workingSince.IsZero() && (!busy && !w.committer.busy.Load() ||
+	return !w.workingSince.IsZero() && (!busy && !w.committer.busy.Load() || w.swelling() ||
 		w.now.Sub(w.workingSince) >= w.pace.heartbeat || w.outbox.writer.Size() >= w.share(int(w.transactionBytes.Load())))
+}
+
+// swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
+// those records, as in a join, so the task should not run far ahead of them.
+func (w *worker) swelling() bool {
+	return w.outbox.shuffled && w.task.Weight()-w.weighed > w.stateBudget()/8
 }
 
 func (w *worker) sleep() {

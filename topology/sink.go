@@ -64,7 +64,7 @@ func (s Stream[T]) SinkByRecord(topic func(Record) (string, error), codec codecs
 
 func (s Stream[T]) sink(codec codecs.Codec[T], topic func(*Task, T) (string, error)) *Sink {
 	sink := &Sink{node: s.port.node.graph.add("sink", "")}
-	sink.node.checks = append(sink.node.checks, func() error { return codecs.Check(codec) })
+	sink.node.checks = append(sink.node.checks, func() error { return codecs.CheckWrite(codec) })
 	s.port.feed(sink.node, func(in *inlet[T]) func(T) {
 		w := &writer[T]{
 			Sink: sink, in: in, codec: codec, topicOf: topic, written: in.task.counterOf(sink.node, Written),

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"strings"
-
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -28,9 +26,8 @@ func (t *Table[V]) write(c *Cell[V], put Put) {
 
 // decode returns the cell of a stored value, which is nil for an absent key.
 func (t *Table[V]) decode(key string, value []byte) *Cell[V] {
-	found := value != nil
-	c := &Cell[V]{Key: key, present: found, logged: found, stored: found}
-	if found {
+	c := newCell[V](key, value != nil)
+	if c.present = value != nil; c.present {
 		r := wire.Reader{Data: value}
 		c.Expires = r.Int()
 		t.space.check(t.codec.Decode(r.Data, &c.Value), t.name)
@@ -41,7 +38,7 @@ func (t *Table[V]) decode(key string, value []byte) *Cell[V] {
 func (t *Table[V]) load(key string) *Cell[V] {
 	value, err := t.space.store.Get(t.storedKey(key))
 	t.space.check(err, t.name)
-	return t.admit(t.decode(strings.Clone(key), value), len(value))
+	return t.admit(t.decode(key, value), len(value))
 }
 
 // scan visits the stored entries from one key up to another, or to the table's end for "".

@@ -23,6 +23,19 @@ type Cell[V any] struct {
 	logged  bool // the changelog may hold a value for the key
 	stored  bool // the store may
 	reused  bool // found in memory since the last trim
+	// short holds the bytes of a short Key, which saves an allocation and a cache miss.
+	short [22]byte
+}
+
+// newCell returns an absent cell with its own copy of the key.
+func newCell[V any](key string, known bool) *Cell[V] {
+	c := &Cell[V]{logged: known, stored: known}
+	if len(key) <= len(c.short) {
+		c.Key = unsafe.String(&c.short[0], copy(c.short[:], key))
+	} else {
+		c.Key = strings.Clone(key)
+	}
+	return c
 }
 
 // A Table is one named state. It copies the keys that it keeps, so callers may reuse their memory.
@@ -104,7 +117,7 @@ func (t *Table[V]) cached(key string) *Cell[V] {
 
 // blind adds a cell without asking the store what it replaces.
 func (t *Table[V]) blind(key string) *Cell[V] {
-	return t.admit(&Cell[V]{Key: strings.Clone(key), logged: !t.whole, stored: !t.whole}, 0)
+	return t.admit(newCell[V](key, !t.whole), 0)
 }
 
 func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
@@ -127,8 +140,11 @@ func (t *Table[V]) forget(c *Cell[V]) {
 
 // weigh takes a value's encoded size for the memory that it points to.
 func (t *Table[V]) weigh(c *Cell[V], encodedSize int) {
-	const indexEntry = 56
-	weight := int(unsafe.Sizeof(*c)) + len(c.Key) + encodedSize + indexEntry
+	const indexEntry = 48
+	weight := int(unsafe.Sizeof(*c)) + encodedSize + indexEntry
+	if len(c.Key) > len(c.short) {
+		weight += len(c.Key)
+	}
 	if t.sorted != nil {
 		weight += indexEntry
 	}
