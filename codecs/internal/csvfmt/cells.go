@@ -2,7 +2,9 @@ package csvfmt
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 var (
@@ -20,8 +22,8 @@ type row struct {
 
 // next returns the next cell without its quotes.
 func (r *row) next() (cell []byte, quoted bool, err error) {
-	for i, c := range r.rest {
-		switch {
+	for i := r.skipOrdinary(0); i < len(r.rest); i = r.skipOrdinary(i + 1) {
+		switch c := r.rest[i]; {
 		case c == r.separator:
 			cell, r.rest = r.rest[:i], r.rest[i+1:]
 			return cell, false, nil
@@ -35,6 +37,19 @@ func (r *row) next() (cell []byte, quoted bool, err error) {
 	}
 	r.ended = true
 	return r.rest, false, nil
+}
+
+// skipOrdinary moves on, eight bytes at a time, to where a separator, a quote or a line break may be.
+func (r *row) skipOrdinary(i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(r.rest); i += 8 {
+		word := binary.LittleEndian.Uint64(r.rest[i:])
+		others := word ^ ones*uint64(r.separator)
+		if found := ((others-ones)&^others | (word-ones*('"'+1))&^word) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	return i
 }
 
 // unquote reads a cell from just after its opening quote.

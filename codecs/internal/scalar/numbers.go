@@ -2,6 +2,7 @@ package scalar
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -36,8 +37,12 @@ func plain(text []byte, mark byte) (digits uint64, scale int, negative, ok bool)
 	if len(text) == 0 || len(text) > 18 {
 		return 0, 0, false, false
 	}
-	for i, c := range text {
-		switch {
+	for i := 0; i < len(text); i++ {
+		if eight, ok := eightDigits(text[i:]); ok {
+			digits, i = digits*1e8+eight, i+7
+			continue
+		}
+		switch c := text[i]; {
 		case c-'0' <= 9:
 			digits = digits*10 + uint64(c-'0')
 		case c == mark && scale == 0 && i < len(text)-1:
@@ -47,6 +52,20 @@ func plain(text []byte, mark byte) (digits uint64, scale int, negative, ok bool)
 		}
 	}
 	return digits, scale, negative, true
+}
+
+// eightDigits reads the number that the first eight bytes spell, if all are digits.
+func eightDigits(text []byte) (uint64, bool) {
+	if len(text) < 8 {
+		return 0, false
+	}
+	n := binary.LittleEndian.Uint64(text) ^ 0x3030303030303030
+	if (n|(n+0x0606060606060606))&0xf0f0f0f0f0f0f0f0 != 0 {
+		return 0, false
+	}
+	n = (n*10 + n>>8) & 0x00ff00ff00ff00ff
+	n = (n*100 + n>>16) & 0x0000ffff0000ffff
+	return (n*10000 + n>>32) & 0xffffffff, true
 }
 
 // tidy turns a number as people write it into the syntax that strconv and decimal share.
@@ -146,12 +165,16 @@ func parseUint(text []byte, mark byte) (uint64, error) {
 
 func parseFloat(text []byte, mark byte, bits int) (float64, error) {
 	// Both operands are exact, so their quotient is rounded correctly.
-	if digits, scale, negative, ok := plain(text, mark); ok && digits < 1<<53 && bits == 64 {
+	digits, scale, negative, ok := plain(text, mark)
+	if ok && digits < 1<<53 && bits == 64 {
 		f := float64(int64(digits)) / float64(int64(powersOfTen[scale]))
 		if negative {
 			f = -f
 		}
 		return f, nil
+	}
+	if ok && mark == '.' {
+		return strconv.ParseFloat(string(text), bits) // 18 digits are in any float's range
 	}
 	number, err := tidy(text, mark)
 	if err != nil {
