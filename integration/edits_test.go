@@ -20,7 +20,10 @@ type (
 		Note  *string
 		Count int
 	}
-	tallyAsText struct{ Count string }
+	tallyAsText struct {
+		Note  *string
+		Count string
+	}
 )
 
 // version is the ledger job with other names and another type of state. Count finds the count in that.
@@ -45,8 +48,9 @@ func version[S any](l *ledger, step, state string, count func(*S) *int, more fun
 func TestAnEditedJobKeepsItsStateOrIsRefused(t *testing.T) {
 	t.Parallel()
 	l := newLedger(t, kafkatest.Shared(t))
-	run := func(build func(*tp.Graph), tasks int) error {
-		settings := kafkaio.Settings{Brokers: l.kafka.Brokers, ID: l.id, StateDir: l.dir, UntilEnd: true, Tasks: tasks}
+	var settings kafkaio.Settings
+	run := func(build func(*tp.Graph)) error {
+		settings.Brokers, settings.ID, settings.StateDir, settings.UntilEnd = l.kafka.Brokers, l.id, l.dir, true
 		service, err := newService(build, settings, zerolog.Nop())
 		must(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), kafkatest.Patience)
@@ -56,7 +60,7 @@ func TestAnEditedJobKeepsItsStateOrIsRefused(t *testing.T) {
 	kept := func(build func(*tp.Graph)) {
 		t.Helper()
 		l.feed(2)
-		must(t, run(build, 0))
+		must(t, run(build))
 		l.verify()
 	}
 	refused := func(err error, words ...string) {
@@ -64,27 +68,34 @@ func TestAnEditedJobKeepsItsStateOrIsRefused(t *testing.T) {
 		if err == nil {
 			t.Fatal("the edit was not refused")
 		}
-		mentions(t, err.Error(), append(words, "reset")...)
+		mentions(t, err.Error(), words...)
 	}
 	v1, v2 := func(s *tallyV1) *int { return &s.Count }, func(s *tallyV2) *int { return &s.Count }
 	plain := func(s tp.Stream[entry]) tp.Stream[entry] { return s }
 	withSteps := func(s tp.Stream[entry]) tp.Stream[entry] {
 		tp.KeyedProcess(tp.Global(s), "audit", func(op *tp.KeyedOp[string, entry]) func(entry) error {
-			return func(e entry) error { op.Emit(e); return nil }
+			last := tp.Value[entry](op, "last")
+			return func(e entry) error { last.Set(e); op.Emit(e); return nil }
 		}).Sink(l.id+".audit", codecs.CSV[entry]())
 		return s.Filter(func(e entry) bool { return e.Number > 0 })
 	}
 
 	kept(version(l, "balance", "tally", v1, plain))
 	kept(version(l, "balance", "tally", v1, withSteps))
+	refused(run(version(l, "balance", "tally", v1, plain)), "--abandon audit")
+	settings.Abandon = []string{"audit"}
+	kept(version(l, "balance", "tally", v1, plain))
+	settings.Abandon = nil
 	kept(version(l, "balance", "tally", v2, plain))
 	l.loseDisk()
 	kept(version(l, "balance", "tally", v2, plain))
 
 	l.feed(2)
-	refused(run(version(l, "renamed", "tally", v2, plain), 0), "balance")
-	refused(run(version(l, "balance", "renamed", v2, plain), 0), "tally")
-	refused(run(version(l, "balance", "tally", func(*tallyAsText) *int { return new(int) }, plain), 0), "tally", "Count")
-	refused(run(version(l, "balance", "tally", v2, plain), ledgerPartitions+1), "tasks")
+	refused(run(version(l, "renamed", "tally", v2, plain)), "--abandon balance")
+	refused(run(version(l, "balance", "renamed", v2, plain)), "--abandon balance/tally")
+	refused(run(version(l, "balance", "tally", func(*tallyAsText) *int { return new(int) }, plain)), "balance/tally", "Count")
+	settings.Tasks = ledgerPartitions + 1
+	refused(run(version(l, "balance", "tally", v2, plain)), "--tasks")
+	settings.Tasks = 0
 	kept(version(l, "balance", "tally", v2, plain))
 }

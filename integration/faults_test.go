@@ -119,13 +119,14 @@ func inMidTransaction(t *testing.T, ledgers [2]*ledger, fault func() (mend func(
 			t.Fatalf("%s has no transaction open", l.id)
 		}
 	}
-	mend := fault()
+	mend, began := fault(), time.Now()
 	for _, p := range instances {
 		p.Signal(syscall.SIGCONT)
 	}
 	for _, l := range ledgers {
 		l.awaitMoreOutput()
 	}
+	t.Log("caught up after", time.Since(began).Round(time.Second))
 	mend()
 	for _, p := range instances {
 		p.Stop()
@@ -156,7 +157,7 @@ func TestTheOnlyBrokerRestartsInMidTransaction(t *testing.T) {
 // Each broker leads some of the partitions and coordinates some of the groups and transactions.
 // The faults come in turn, as a cluster of three has no quorum with two gone.
 func TestOfThreeBrokersOneIsKilledAndOnePausedInMidTransaction(t *testing.T) {
-	kafka := kafkatest.Start(t, kafkatest.Spec{Nodes: 3})
+	kafka := kafkatest.Start(t, kafkatest.Spec{Nodes: 3, Properties: []string{"request.timeout.ms=5000"}})
 	underBrokerFaults(t, kafka, func() func() {
 		kafka.Nodes[0].Kill(t)
 		return func() {

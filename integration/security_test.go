@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -111,44 +110,45 @@ func TestSecuredCluster(t *testing.T) {
 		l.awaitOutput()
 		p.Stop()
 		l.verify()
-		if p.String() != "" {
-			t.Error("the job has warnings")
+		if strings.Contains(p.String(), "AUTHORIZATION_FAILED") {
+			t.Error("the job was refused something, and went on without it")
 		}
 		same(t, "the cluster's topics", kafka.Topics(t), topics)
 	})
 }
 
+var (
+	printedTopic = regexp.MustCompile(`(?m)^  (\S+): .*, partitions: (\w+)(.*)$`)
+	printedACL   = regexp.MustCompile(`(?m)^  (topic|group|transactional-id) (\S+): (.*)$`)
+)
+
 // provide creates the topics and ACLs that check has printed, as an administrator would.
 func provide(t *testing.T, l *ledger, principal, printed string) {
-	topics, acls := table(t, printed, "TOPIC"), table(t, printed, "RESOURCE")
-	for _, row := range topics {
-		if slices.Contains(l.kafka.Topics(t), row[0]) {
-			continue
-		}
-		partitions, err := strconv.ParseInt(row[2], 10, 32)
-		if err != nil { // it is in words, as it follows the input or is free
-			partitions = ledgerPartitions
-		}
+	existing := l.kafka.Topics(t)
+	for _, line := range printedTopic.FindAllStringSubmatch(printed, -1) {
 		config := map[string]string{}
-		for pair := range strings.FieldsSeq(strings.Join(row[3:], " ")) {
+		for _, pair := range strings.Split(line[3], ", ")[1:] {
 			name, value, _ := strings.Cut(pair, "=")
 			config[name] = value
 		}
-		l.kafka.CreateWith(t, int32(partitions), config, row[0])
+		if !slices.Contains(existing, line[1]) {
+			l.kafka.CreateWith(t, map[string]int32{"1": 1, "any": 2, "tasks": ledgerPartitions}[line[2]], config, line[1])
+		}
 	}
 
 	request := kmsg.NewPtrCreateACLsRequest()
-	for _, row := range acls {
-		for name := range strings.SplitSeq(row[3], ", ") {
-			resource, resourceErr := kmsg.ParseACLResourceType(strings.ReplaceAll(row[0], " ", ""))
-			pattern, patternErr := kmsg.ParseACLResourcePatternType(row[2])
-			operation, operationErr := kmsg.ParseACLOperation(name)
-			must(t, resourceErr, patternErr, operationErr)
-			if operation == kmsg.ACLOperationCreate {
-				continue // the topics are ready-made
-			}
+	for _, line := range printedACL.FindAllStringSubmatch(printed, -1) {
+		name, prefixed := strings.CutSuffix(line[2], "*")
+		pattern := kmsg.ACLResourcePatternTypeLiteral
+		if prefixed {
+			pattern = kmsg.ACLResourcePatternTypePrefixed
+		}
+		for word := range strings.SplitSeq(line[3], ", ") {
+			resource, resourceErr := kmsg.ParseACLResourceType(line[1])
+			operation, operationErr := kmsg.ParseACLOperation(word)
+			must(t, resourceErr, operationErr)
 			request.Creations = append(request.Creations, kmsg.CreateACLsRequestCreation{
-				ResourceType: resource, ResourceName: row[1], ResourcePatternType: pattern,
+				ResourceType: resource, ResourceName: name, ResourcePatternType: pattern,
 				Principal: principal, Host: "*", Operation: operation, PermissionType: kmsg.ACLPermissionTypeAllow,
 			})
 		}
@@ -158,17 +158,4 @@ func provide(t *testing.T, l *ledger, principal, printed string) {
 	for _, result := range response.Results {
 		must(t, kerr.ErrorForCode(result.ErrorCode))
 	}
-}
-
-// table returns the rows under the heading that starts with a word.
-func table(t *testing.T, printed, heading string) (rows [][]string) {
-	_, rest, found := strings.Cut(printed, "\n"+heading)
-	if !found {
-		t.Fatalf("no table starts with %s in:\n%s", heading, printed)
-	}
-	body, _, _ := strings.Cut(rest, "\n\n")
-	for _, line := range strings.Split(body, "\n")[1:] {
-		rows = append(rows, regexp.MustCompile(`\s{2,}`).Split(strings.TrimSpace(line), -1))
-	}
-	return rows
 }

@@ -20,6 +20,8 @@ func (c *Cluster) Client(t *testing.T, options ...kgo.Opt) *kgo.Client {
 	cl, err := kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(c.Brokers...), kgo.MetadataMinAge(50 * time.Millisecond), kgo.UnknownTopicRetries(-1),
 		kgo.RetryBackoffFn(func(int) time.Duration { return 50 * time.Millisecond }), kgo.FetchMaxWait(100 * time.Millisecond),
+		// These are short so that a paused broker holds up the job under test, more than the test itself.
+		kgo.RequestTimeoutOverhead(3 * time.Second), kgo.ProduceRequestTimeout(3 * time.Second),
 	}, options...)...)
 	Must(t, err)
 	t.Cleanup(cl.Close)
