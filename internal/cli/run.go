@@ -58,7 +58,7 @@ func (in *Instance) Serve(listening func(page string)) (err error) {
 		if err != nil {
 			return Mistake(fmt.Errorf("--http takes a free HOST:PORT: %w", err))
 		}
-		m := monitor.New(monitor.Job{ID: in.flags.ID, Version: version(), Plan: in.job.plan, Status: in.Status})
+		m := monitor.New(monitor.Job{Name: in.job.Name, ID: in.flags.ID, Version: version(), Plan: in.job.plan, Status: in.Status})
 		watchers.Go(func() { m.Serve(watching, listener, in.log) })
 		listening("http://" + listener.Addr().String())
 	}

@@ -24,9 +24,9 @@ var files embed.FS
 
 // A Job is what a monitor watches.
 type Job struct {
-	ID, Version string
-	Plan        *topology.Plan
-	Status      func() kafkaio.Status
+	Name, ID, Version string
+	Plan              *topology.Plan
+	Status            func() kafkaio.Status
 }
 
 // A Monitor answers for one instance.

@@ -12,10 +12,11 @@ import (
 
 // A view is all that the page shows. Rates are a second, and times are Unix milliseconds.
 type view struct {
-	ID, Version, Instance, NotReady string
-	UptimeSeconds                   int64
-	Read, Written                   int64
-	Commits, Aborts                 int64
+	Name, ID, Version  string
+	Instance, NotReady string
+	UptimeSeconds      int64
+	Read, Written      int64
+	Commits, Aborts    int64
 	// CommitMillis is the mean of the latest commits, or 0 if there were none.
 	CommitMillis        float64
 	StateBytes          int
@@ -59,7 +60,8 @@ func (m *Monitor) view(now time.Time) view {
 	r := m.read()
 	latest, points := m.history.get()
 	v := view{
-		ID: m.job.ID, Version: m.job.Version, Instance: r.Instance, NotReady: r.NotReady, UptimeSeconds: int64(now.Sub(m.began).Seconds()),
+		Name: m.job.Name, ID: m.job.ID, Version: m.job.Version,
+		Instance: r.Instance, NotReady: r.NotReady, UptimeSeconds: int64(now.Sub(m.began).Seconds()),
 		Read: r.totals[topology.Read], Written: r.totals[topology.Written], Commits: r.Commits, Aborts: r.Aborts,
 		StateBytes: r.stateBytes, DiskBytes: r.DiskBytes, Done: r.Done, Total: r.Total, Restored: r.restored, ToRestore: r.toRestore,
 		JobTasks: r.JobTasks, History: points,

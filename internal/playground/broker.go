@@ -34,7 +34,7 @@ func Start(port, partitions int, topics []string) (*Broker, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the embedded broker cannot start: %w", err)
 	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...))
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.AllowAutoTopicCreation())
 	if err != nil {
 		cluster.Close()
 		return nil, err

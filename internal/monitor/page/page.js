@@ -60,9 +60,9 @@ function taskRow(task) {
 
 function show(view) {
   const { Steps, Edges } = view, tasks = view.Tasks ?? [], letters = view.DeadLetters ?? [], history = view.History ?? [];
-  document.title = `${view.ID} · Braid`;
-  byId("name").textContent = view.ID;
-  byId("about").textContent = [view.Instance, `up ${duration(view.UptimeSeconds)}`, `Braid ${view.Version}`].filter(Boolean).join(" · ");
+  document.title = `${view.Name} · Braid`;
+  byId("name").textContent = view.Name;
+  byId("about").textContent = [view.ID !== view.Name && `id ${view.ID}`, view.Instance && `instance ${view.Instance}`, `up ${duration(view.UptimeSeconds)}`, `Braid ${view.Version}`].filter(Boolean).join(" · ");
   showState(view.NotReady ? "not ready" : "running", view.NotReady);
   showProgress(view);
   showFigures(view, history.at(-1) ?? { Read: 0, Written: 0, Lag: 0 }, letters);
