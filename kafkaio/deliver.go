@@ -45,7 +45,7 @@ func (w *worker) deliver() (err error) {
 	if err := w.task.Flush(); err != nil {
 		return err
 	}
-	w.weighed, w.outbox.shuffled = w.task.Weight(), false
+	w.weighed = w.task.Weight()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
 	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
 		if err := w.updateMark(true); err != nil {

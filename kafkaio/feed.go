@@ -3,6 +3,7 @@ package kafkaio
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
@@ -140,7 +141,9 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 			return false, true, err
 		}
 	}
-	w.merge.order()
+	if w.merge.order(); w.givesWay() {
+		return false, true, nil
+	}
 	for n, limit := 0, w.share(int(w.transactionBytes.Load())); len(w.merge) > 0; n++ {
 		if n == w.stride || n > 0 && w.outbox.writer.Size() >= limit {
 			return true, false, nil
@@ -156,6 +159,33 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 		w.merge.sink(0)
 	}
 	return false, false, nil
+}
+
+// givesWay reports whether to leave the cores to tasks that are further back in time. A task that runs
+// ahead piles up state that waits for what those have yet to shuffle to it.
+func (w *worker) givesWay() bool {
+	if len(w.merge) == 0 || !w.outbox.shuffles {
+		return false
+	}
+	place := standing{w.merge[0].record.Timestamp, w.now}
+	w.standing.Store(&place)
+	if w.task.Weight() < w.stateBudget()/8 {
+		return false
+	}
+	behind := 0
+	w.eachWorker(func(other *worker) {
+		if s := other.standing.Load(); s != nil && s.timestamp < place.timestamp && w.now.Sub(s.seen) < w.pace.fetch {
+			behind++
+		}
+	})
+	w.yielding = behind >= 2*runtime.GOMAXPROCS(0)
+	return w.yielding
+}
+
+// A standing is where in its inputs a task was when it last had a record at hand.
+type standing struct {
+	timestamp int64
+	seen      time.Time
 }
 
 // A merge is a heap of the feeds that have a record at hand, earliest first.

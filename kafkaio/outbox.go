@@ -18,7 +18,7 @@ type outbox struct {
 	worker   *worker
 	writer   *batch.Writer
 	outputs  map[string]*output
-	shuffled bool // since the last delivery
+	shuffles bool // it has taken a parcel
 }
 
 func newOutbox(w *worker) *outbox {
@@ -35,7 +35,7 @@ func (o *outbox) internal(lane *batch.Lane, r *wire.Record) error {
 }
 
 func (o *outbox) Shuffle(step string, task int, parcel []byte) error {
-	o.shuffled = true
+	o.shuffles = true
 	return o.internal(o.worker.lane(o.writer, o.worker.names.shuffle(step), task), &wire.Record{Value: parcel})
 }
 

@@ -17,20 +17,22 @@ type worker struct {
 	*session
 	index int
 	// Ending running has the worker commit its work and stop.
-	running context.Context
-	stop    context.CancelFunc
-	bell    cluster.Bell
-	status  atomic.Pointer[TaskStatus]
-	started atomic.Bool // the follower has its first mark
-	holding atomic.Bool // it has work to deliver once the committer is free
+	running  context.Context
+	stop     context.CancelFunc
+	bell     cluster.Bell
+	status   atomic.Pointer[TaskStatus]
+	started  atomic.Bool // the follower has its first mark
+	holding  atomic.Bool // it has work to deliver once the committer is free
+	standing atomic.Pointer[standing]
 
-	task    *topology.Task
-	outbox  *outbox
-	shelves []*shelf
-	feeds   []*feed
-	merge   merge
-	now     time.Time
-	stride  int // how many records to process between two looks at the clock
+	task     *topology.Task
+	outbox   *outbox
+	shelves  []*shelf
+	feeds    []*feed
+	merge    merge
+	now      time.Time
+	yielding bool
+	stride   int // how many records to process between two looks at the clock
 
 	outlook, awaited *outlook // the last that it took up, and one that waits for its shuffles
 
@@ -76,7 +78,7 @@ func (w *worker) run() error {
 
 // turn does a short stretch of work, or waits for some.
 func (w *worker) turn() error {
-	w.now = time.Now()
+	w.now, w.yielding = time.Now(), false
 	w.followOutlook()
 	settled, err := w.task.Advance(w.now.UnixMilli())
 	if err != nil {
@@ -119,7 +121,7 @@ func (w *worker) deliveryDue(busy bool) bool {
 // swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
 // those records, as in a join, so the task should not run far ahead of them.
 func (w *worker) swelling() bool {
-	return w.outbox.shuffled && w.task.Weight()-w.weighed > w.stateBudget()/8
+	return w.outbox.shuffles && w.task.Weight()-w.weighed > w.stateBudget()/8
 }
 
 func (w *worker) sleep() {
@@ -131,6 +133,7 @@ func (w *worker) sleep() {
 	}
 	timer := w.task.NextWake()
 	soonest(timer != state.Never, time.UnixMilli(timer))
+	soonest(w.yielding, w.now.Add(2*shortStretch))
 	soonest(w.markStale, w.markedAt.Add(w.pace.mark))
 	soonest(!w.workingSince.IsZero(), w.workingSince.Add(w.pace.heartbeat))
 	soonest(w.unsaved && len(w.shelves) > 0, w.savedAt.Add(w.pace.checkpoint))

@@ -50,8 +50,8 @@ func (t *Task) Fit(budget int) (err error) {
 		switch {
 		case weight > budget*3/4:
 			s.space.Trim(float64(budget) / 2 / float64(weight))
-		case weight < budget/4:
-			s.space.Preload(budget / 2 / len(t.steps))
+		case weight < budget/2:
+			s.space.Preload((budget*3/4 - weight) / len(t.steps))
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"math/rand/v2"
+
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -84,7 +86,8 @@ func (t *Table[V]) save(put Put) {
 		return
 	}
 	t.unsaved = false
-	for _, c := range t.cells {
+	defer t.cells.shrink()
+	for _, c := range t.cells.all() {
 		if c.unsaved {
 			t.write(c, put)
 			c.unsaved, c.stored = false, c.present
@@ -97,11 +100,12 @@ func (t *Table[V]) save(put Put) {
 
 // trim drops cells that were used only once before it drops others.
 func (t *Table[V]) trim(keep float64) {
-	want := int(float64(len(t.cells)) * keep)
-	for len(t.cells) > want {
-		t.whole = false
-		for _, c := range t.cells {
-			if !c.reused && len(t.cells) > want {
+	for want := int(float64(t.cells.count) * keep); t.cells.count > want; t.whole = false {
+		// Dropping cells in the index's own order would crowd the rest into one end of it.
+		cells := t.cells.all()
+		rand.Shuffle(len(cells), func(i, j int) { cells[i], cells[j] = cells[j], cells[i] })
+		for _, c := range cells {
+			if !c.reused && t.cells.count > want {
 				t.forget(c)
 			}
 			c.reused = false
@@ -116,7 +120,7 @@ func (t *Table[V]) preload(room int) {
 	limit := t.space.weight + room
 	t.whole = true
 	t.scan("", "", func(key string, value []byte) bool {
-		if t.cells[key] == nil {
+		if t.cells.find(key) == nil {
 			if t.whole = t.space.weight < limit; t.whole {
 				t.admit(t.decode(key, value), len(value))
 			}

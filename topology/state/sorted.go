@@ -31,7 +31,7 @@ func (t *Table[V]) page(from, to string, limit int) []*Cell[V] {
 	if !t.whole {
 		t.scan(from, to, func(key string, value []byte) bool {
 			takeCachedBelow(key + "\x00")
-			if len(page) < limit && t.cells[key] == nil {
+			if len(page) < limit && t.cells.find(key) == nil {
 				page = append(page, t.decode(key, value))
 			}
 			return len(page) < limit
@@ -48,7 +48,7 @@ func (t *Table[V]) Range(from, to string) iter.Seq[*Cell[V]] {
 		for from, limit := from, 8; ; limit = min(4*limit, 512) {
 			page := t.page(from, to, limit)
 			for _, c := range page {
-				if latest := t.cells[c.Key]; latest != nil {
+				if latest := t.cells.find(c.Key); latest != nil {
 					c = latest
 				}
 				if c.present && !yield(c) {

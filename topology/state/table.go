@@ -17,6 +17,7 @@ type Cell[V any] struct {
 	// Expires is in epoch milliseconds. Zero means never.
 	Expires int64
 	weight  int32
+	hash    uint32
 	present bool
 	changed bool // since the last flush
 	unsaved bool // since the last save
@@ -24,7 +25,7 @@ type Cell[V any] struct {
 	stored  bool // the store may
 	reused  bool // found in memory since the last trim
 	// short holds the bytes of a short Key, which saves an allocation and a cache miss.
-	short [22]byte
+	short [18]byte
 }
 
 // newCell returns an absent cell with its own copy of the key.
@@ -44,7 +45,7 @@ type Table[V any] struct {
 	name   string
 	prefix string
 	codec  codecs.Codec[V]
-	cells  map[string]*Cell[V]
+	cells  index[V]
 	// sorted holds the same cells. Only tables that are read in order pay for it.
 	sorted  *btree.Map[string, *Cell[V]]
 	changed []*Cell[V]
@@ -55,7 +56,7 @@ type Table[V any] struct {
 
 // NewTable adds a table to the space.
 func NewTable[V any](s *Space, name string, codec codecs.Codec[V]) *Table[V] {
-	t := &Table[V]{space: s, name: name, prefix: string(wire.AppendText(nil, name)), codec: codec, cells: map[string]*Cell[V]{}}
+	t := &Table[V]{space: s, name: name, prefix: string(wire.AppendText(nil, name)), codec: codec}
 	s.tables = append(s.tables, t)
 	return t
 }
@@ -108,7 +109,7 @@ func (t *Table[V]) cached(key string) *Cell[V] {
 	if c := t.last; c != nil && c.Key == key {
 		return c
 	}
-	c := t.cells[key]
+	c := t.cells.find(key)
 	if c != nil {
 		t.last, c.reused = c, true
 	}
@@ -121,7 +122,8 @@ func (t *Table[V]) blind(key string) *Cell[V] {
 }
 
 func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
-	t.cells[c.Key], t.last = c, c
+	t.cells.add(c)
+	t.last = c
 	if t.sorted != nil {
 		t.sorted.Set(c.Key, c)
 	}
@@ -130,7 +132,7 @@ func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
 }
 
 func (t *Table[V]) forget(c *Cell[V]) {
-	delete(t.cells, c.Key)
+	t.cells.remove(c)
 	if t.sorted != nil {
 		t.sorted.Delete(c.Key)
 	}
@@ -140,13 +142,13 @@ func (t *Table[V]) forget(c *Cell[V]) {
 
 // weigh takes a value's encoded size for the memory that it points to.
 func (t *Table[V]) weigh(c *Cell[V], encodedSize int) {
-	const indexEntry = 48
+	const indexEntry = 32
 	weight := int(unsafe.Sizeof(*c)) + encodedSize + indexEntry
 	if len(c.Key) > len(c.short) {
 		weight += len(c.Key)
 	}
 	if t.sorted != nil {
-		weight += indexEntry
+		weight += 2 * indexEntry
 	}
 	t.space.weight += weight - int(c.weight)
 	c.weight = int32(weight)
