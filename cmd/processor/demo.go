@@ -36,6 +36,10 @@ type demoCommand struct {
 	SchemaRegistry string   `placeholder:"URL" help:"A schema registry, if the job needs one."`
 }
 
+func (*demoCommand) Examples() []string {
+	return []string{"", "--serve", "job.yaml --input orders=orders.jsonl"}
+}
+
 func (c *demoCommand) Run(p *cli.Process, load cli.Loader[jobFile]) error {
 	job, err := c.job(load)
 	if err != nil {
@@ -157,7 +161,7 @@ func (c *demoCommand) serve(p *cli.Process, broker *playground.Broker, instance 
 		if len(topics) > 0 {
 			rows = append(rows,
 				[]string{"  Write", fmt.Sprintf("kcat -b %s -P -t %s", broker.Address(), topics[0])},
-				[]string{"  Read", fmt.Sprintf("kcat -b %s -C -t %s", broker.Address(), topics[len(topics)-1])})
+				[]string{"  Read", fmt.Sprintf("kcat -b %s -C -q -t %s", broker.Address(), topics[len(topics)-1])})
 		}
 		fmt.Fprintf(p.Stdout, "\n%s\nPress Ctrl-C to stop.\n", terminal.Table(rows))
 	})

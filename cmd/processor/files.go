@@ -20,6 +20,10 @@ type initCommand struct {
 	Path string `arg:"" name:"job" default:"job.yaml" help:"The file to write. Default: job.yaml."`
 }
 
+func (*initCommand) Examples() []string {
+	return []string{"", "orders.yaml"}
+}
+
 func (c *initCommand) Run(p *cli.Process) error {
 	file, err := os.OpenFile(c.Path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
@@ -37,6 +41,10 @@ func (c *initCommand) Run(p *cli.Process) error {
 
 type testCommand struct {
 	Job jobFile `embed:""`
+}
+
+func (*testCommand) Examples() []string {
+	return []string{""}
 }
 
 func (c *testCommand) Run(p *cli.Process) error {
@@ -64,6 +72,10 @@ func (c *testCommand) Run(p *cli.Process) error {
 }
 
 type schemaCommand struct{}
+
+func (schemaCommand) Examples() []string {
+	return []string{"> job.schema.json"}
+}
 
 func (schemaCommand) Run(p *cli.Process) error {
 	_, err := p.Stdout.Write(config.JSONSchema())

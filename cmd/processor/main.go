@@ -16,11 +16,11 @@ const description = `Runs a stream-processing job on Kafka, exactly once. To beg
   processor run job.yaml --brokers localhost:9092  run it as a service`
 
 type commands struct {
-	Demo demoCommand `cmd:"" help:"Run a job on an embedded broker, with no Kafka." example:"" example:"--serve" example:"job.yaml --input orders=orders.jsonl"`
-	Init initCommand `cmd:"" help:"Write a commented starter job, with a test." example:"" example:"orders.yaml"`
-	Test testCommand `cmd:"" help:"Run the tests in a job file." example:""`
+	Demo demoCommand `cmd:"" help:"Run a job on an embedded broker, with no Kafka."`
+	Init initCommand `cmd:"" help:"Write a commented starter job, with a test."`
+	Test testCommand `cmd:"" help:"Run the tests in a job file."`
 	cli.Commands[jobFile]
-	Schema schemaCommand `cmd:"" help:"Print the JSON Schema of job files, for editors." example:"> job.schema.json"`
+	Schema schemaCommand `cmd:"" help:"Print the JSON Schema of job files, for editors."`
 }
 
 type jobFile struct {

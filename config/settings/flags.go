@@ -43,7 +43,7 @@ type Running struct {
 	Memory          Size          `placeholder:"SIZE" help:"State to keep in memory. Default: 192MiB, or a quarter of the container's limit if that is less."`
 	Compression     string        `placeholder:"CODEC" help:"One of none, gzip, snappy, lz4 and zstd. Default: snappy."`
 	MaxRequestBytes Size          `placeholder:"SIZE" help:"The largest produce request. Default: 8MiB."`
-	MaxFailureRate  float64       `placeholder:"SHARE" help:"Stop when over this share of at least 1,000 records of a source fail; 1 never stops. Default: 0.9."`
+	MaxFailureRate  float64       `placeholder:"SHARE" help:"Stop when over this share of a source's records fail; 1 never stops. Default: 0.9."`
 	SessionTimeout  time.Duration `placeholder:"DURATION" help:"How long a silent instance keeps its tasks. Default: 10s."`
 	CPUProfile      string        `placeholder:"FILE" hidden:"" help:"Write a CPU profile, which is complete once the job has stopped."`
 }

@@ -20,7 +20,7 @@ type Security struct {
 	SASL             string `placeholder:"MECHANISM" help:"One of plain, scram-sha-256, scram-sha-512, oauthbearer and aws-msk-iam."`
 	SASLUser         string `placeholder:"NAME" help:"The user, or the OAuth client id."`
 	SASLPasswordFile string `placeholder:"FILE" help:"Holds the password, OAuth client secret or token. Or set BRAID_SASL_PASSWORD."`
-	OAuthTokenURL    string `name:"oauth-token-url" placeholder:"URL" help:"Where to get tokens with the client's credentials. Without it, the password is the token."`
+	OAuthTokenURL    string `name:"oauth-token-url" placeholder:"URL" help:"The token endpoint. Without it, the password is the token."`
 	OAuthScope       string `name:"oauth-scope" placeholder:"SCOPE" help:"The scopes to ask for, separated by spaces."`
 }
 

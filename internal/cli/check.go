@@ -15,6 +15,10 @@ type graph[A any] struct {
 	Job A `embed:""`
 }
 
+func (*graph[A]) Examples() []string {
+	return []string{"> job.mmd"}
+}
+
 func (c *graph[A]) Run(p *Process, load Loader[A]) error {
 	job, err := load(c.Job)
 	if err != nil {
@@ -30,6 +34,10 @@ func (c *graph[A]) Run(p *Process, load Loader[A]) error {
 
 type check[A any] struct {
 	Args jobFlags[A] `embed:""`
+}
+
+func (*check[A]) Examples() []string {
+	return []string{"", "--brokers localhost:9092"}
 }
 
 func (c *check[A]) Run(p *Process, line *kong.Context, load Loader[A]) error {

@@ -18,6 +18,10 @@ type deadLetters[A any] struct {
 	Replay bool        `env:"-" help:"Hand those that are waiting back to the job, once, each at the step that rejected it."`
 }
 
+func (*deadLetters[A]) Examples() []string {
+	return []string{"--brokers localhost:9092", "--brokers localhost:9092 --replay"}
+}
+
 func (c *deadLetters[A]) Run(p *Process, line *kong.Context, load Loader[A]) error {
 	in, err := c.Args.open(p, line, load)
 	if err != nil {

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
+	"reflect"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -10,7 +12,7 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-// help adds each command's example tags to kong's help.
+// help adds each command's examples to kong's help.
 func help() kong.Option {
 	return kong.Help(func(options kong.HelpOptions, line *kong.Context) error {
 		options.Compact, options.WrapUpperBound = true, 120
@@ -25,23 +27,31 @@ func help() kong.Option {
 		if err := kong.DefaultHelpPrinter(options, line); err != nil {
 			return err
 		}
-		start := command.FullPath()
-		if len(command.Positional) > 0 && command.Positional[0].Required {
-			start += " job.yaml"
-		}
-		text := "\nExamples:\n"
-		for _, example := range command.Tag.GetAll("example") {
-			text += "  " + strings.TrimSpace(start+" "+example) + "\n"
-		}
+		printExamples(line.Stdout, command)
 		if command.Name == "run" && len(command.Positional) == 0 { // this is also a Go job's plain --help
-			text += "\nThe word run may be left out. Other commands:\n"
+			fmt.Fprintln(line.Stdout, "\nThe word run may be left out. Other commands:")
 			for _, other := range line.Model.Children[1:] {
-				text += fmt.Sprintf("  %-14s%s\n", other.Name, other.Help)
+				fmt.Fprintf(line.Stdout, "  %-14s%s\n", other.Name, other.Help)
 			}
 		}
-		_, err := fmt.Fprint(line.Stdout, text)
-		return err
+		return nil
 	})
+}
+
+// printExamples prints what a command's Examples method gives: arguments, without the job file.
+func printExamples(w io.Writer, command *kong.Node) {
+	examples, ok := reflect.TypeAssert[interface{ Examples() []string }](command.Target.Addr())
+	if !ok {
+		return
+	}
+	start := command.FullPath()
+	if len(command.Positional) > 0 && command.Positional[0].Required {
+		start += " job.yaml"
+	}
+	fmt.Fprintln(w, "\nExamples:")
+	for _, example := range examples.Examples() {
+		fmt.Fprintln(w, " ", strings.TrimSpace(start+" "+example))
+	}
 }
 
 // helpPath returns the command whose help explains a parse error.
@@ -55,7 +65,7 @@ func helpPath(parser *kong.Kong, err error) string {
 // version is that of the Braid module, which in a Go job is a dependency.
 func version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
-		modules := append(build.Deps, &build.Main)
+		modules := append([]*debug.Module{&build.Main}, build.Deps...)
 		if i := slices.IndexFunc(modules, func(m *debug.Module) bool { return m.Path == "github.com/braid/braid" }); i >= 0 {
 			return modules[i].Version
 		}

@@ -53,11 +53,11 @@ func OS() *Process {
 type Commands[A any] struct {
 	Version kong.VersionFlag `env:"-" help:"Print the version and exit."`
 
-	Run         run[A]         `cmd:"" help:"Run the job on Kafka." example:"--brokers localhost:9092 --http localhost:8080" example:"--brokers localhost:9092 --until-end" example:"--client-properties client.properties"`
-	Check       check[A]       `cmd:"" help:"Find the job's mistakes. With --brokers, also connect, and print the topics and ACLs that it needs." example:"" example:"--brokers localhost:9092"`
-	Graph       graph[A]       `cmd:"" help:"Print the job's graph as a Mermaid flowchart." example:"> job.mmd"`
-	DeadLetters deadLetters[A] `cmd:"" help:"List the job's dead letters by reason, or replay them." example:"--brokers localhost:9092" example:"--brokers localhost:9092 --replay"`
-	Reset       reset[A]       `cmd:"" help:"Delete the job's state and offsets, so that it starts afresh. Asks first." example:"--brokers localhost:9092" example:"--brokers localhost:9092 --from 2027-01-31T08:00:00Z --yes"`
+	Run         run[A]         `cmd:"" help:"Run the job on Kafka."`
+	Check       check[A]       `cmd:"" help:"Find the job's mistakes. With --brokers, also connect, and print the topics and ACLs that it needs."`
+	Graph       graph[A]       `cmd:"" help:"Print the job's graph as a Mermaid flowchart."`
+	DeadLetters deadLetters[A] `cmd:"" help:"List the job's dead letters by reason, or replay them."`
+	Reset       reset[A]       `cmd:"" help:"Delete the job's state and offsets, so that it starts afresh. Asks first."`
 }
 
 // Main runs the command that the process's arguments pick from the grammar, and returns the exit code.

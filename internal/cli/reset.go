@@ -15,6 +15,10 @@ type reset[A any] struct {
 	Yes         bool        `env:"-" help:"Do not ask."`
 }
 
+func (*reset[A]) Examples() []string {
+	return []string{"--brokers localhost:9092", "--brokers localhost:9092 --from 2027-01-31T08:00:00Z --yes"}
+}
+
 func (c *reset[A]) Run(p *Process, line *kong.Context, load Loader[A]) error {
 	in, err := c.Args.open(p, line, load)
 	if err != nil {

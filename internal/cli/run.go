@@ -18,6 +18,10 @@ type run[A any] struct {
 	Args jobFlags[A] `embed:""`
 }
 
+func (*run[A]) Examples() []string {
+	return []string{"--brokers localhost:9092 --http localhost:8080", "--brokers localhost:9092 --until-end", "--client-properties client.properties"}
+}
+
 func (c *run[A]) Run(p *Process, line *kong.Context, load Loader[A]) error {
 	in, err := c.Args.open(p, line, load)
 	if err != nil {
