@@ -43,9 +43,9 @@ func TestKillAtEachPointOfACommit(t *testing.T) {
 			}
 		}
 		last := l.spawn(faulty{Protocol: protocol, Timeout: shortTimeout})
-		stopFeeding()
-		l.awaitOutput()
+		l.awaitMoreOutput()
 		last.Stop()
+		stopFeeding()
 		l.verifyWithChangelog()
 	})
 }
@@ -55,7 +55,8 @@ func TestAZombieIsFencedAndThenRejoins(t *testing.T) {
 	onBothProtocols(t, func(t *testing.T, protocol int) {
 		l := newLedger(t, kafkatest.Shared(t))
 		stopFeeding := l.feedSteadily()
-		for _, point := range commitPoints {
+		// In a transaction, its timeout ends the zombie's work. Between two, only the group's generation does.
+		for _, point := range append([]string{betweenCommits}, commitPoints...) {
 			zombie := l.spawn(faulty{Protocol: protocol, Timeout: shortTimeout, FreezeAfter: point})
 			l.loseDisk()
 			successor := l.spawn(faulty{Protocol: protocol, Timeout: shortTimeout})

@@ -4,11 +4,15 @@ package integration
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -56,7 +60,8 @@ func runInstance(spec string) {
 }
 
 func (f *faulty) run(v variant) error {
-	options := []kgo.Opt{kgo.WithHooks(&freezer{after: f.FreezeAfter})}
+	freezer := &freezer{after: f.FreezeAfter}
+	options := []kgo.Opt{kgo.WithHooks(freezer), kgo.Dialer(freezer.dial)}
 	if f.Protocol == 1 {
 		options = append(options, kgo.MaxVersions(kversion.V3_7_0()))
 	}
@@ -82,26 +87,59 @@ func newService(build func(*tp.Graph), settings kafkaio.Settings, log zerolog.Lo
 
 const frozenNotice = "the instance freezes itself"
 
-// A freezer stops its own process, once, as SIGSTOP does.
+// betweenCommits, as FreezeAfter, means a fetch that is answered while no transaction is open.
+const betweenCommits = "Fetch"
+
+// A freezer stops its own process, once, as SIGSTOP does. For a second after that it loses the
+// heartbeats, so that an instance which has lost its tasks tries to commit before it hears so.
 type freezer struct {
-	after   string
-	commits atomic.Int32
-	done    atomic.Bool
+	after                  string
+	commits                atomic.Int32
+	committing, done, deaf atomic.Bool
 }
 
 func (f *freezer) OnBrokerRead(_ kgo.BrokerMetadata, key int16, _ int, _, _ time.Duration, err error) {
 	if key == kmsg.EndTxn.Int16() {
 		f.commits.Add(1)
+		f.committing.Store(false)
 	}
-	if err != nil || kmsg.NameForKey(key) != f.after || f.commits.Load() < 10 || f.done.Swap(true) {
+	due := kmsg.NameForKey(key) == f.after && f.commits.Load() >= 10 && (f.after != betweenCommits || !f.committing.Load())
+	if err != nil || !due || f.done.Swap(true) {
 		return
 	}
 	thawed := make(chan os.Signal, 1)
 	signal.Notify(thawed, syscall.SIGCONT)
+	f.deaf.Store(true)
 	fmt.Fprintln(os.Stderr, frozenNotice)
 	if syscall.Kill(os.Getpid(), syscall.SIGSTOP) == nil {
 		<-thawed // the signal may take a moment, in which the answer must not be acted on
 	}
+	time.AfterFunc(time.Second, func() { f.deaf.Store(false) })
+}
+
+func (f *freezer) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	conn, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return watchedConn{conn, f}, nil
+}
+
+type watchedConn struct {
+	net.Conn
+	*freezer
+}
+
+// Write gets one whole request, whose key follows its length.
+func (c watchedConn) Write(request []byte) (int, error) {
+	key := kmsg.Key(binary.BigEndian.Uint16(request[4:]))
+	if key == kmsg.Heartbeat && c.deaf.Load() {
+		return 0, io.ErrUnexpectedEOF
+	}
+	if slices.Contains([]kmsg.Key{kmsg.AddPartitionsToTxn, kmsg.Produce, kmsg.AddOffsetsToTxn, kmsg.TxnOffsetCommit}, key) {
+		c.committing.Store(true)
+	}
+	return c.Conn.Write(request)
 }
 
 // spawn starts an instance on the ledger's current disk. If it is to freeze, spawn waits for that.
