@@ -37,7 +37,7 @@ func write(t *testing.T, content string) string {
 func TestEverySettingHasAFlag(t *testing.T) {
 	got, err := resolve(nil, "--brokers=a:1, SSL://b:2", "--id=i", "--state-dir=d", "--instance=n", "--tasks=3",
 		"--from=2027-01-31T08:00:00Z", "--until-end", "--drain", "--memory=1 GiB", "--compression=zstd", "--max-request-bytes=1MB",
-		"--max-failure-rate=0.5", "--session-timeout=6s", "--connect-timeout=2s", "--tls")
+		"--max-failure-rate=0.5", "--session-timeout=6s", "--connect-timeout=2s", "--abandon=a,b/c", "--tls")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,7 +50,7 @@ func TestEverySettingHasAFlag(t *testing.T) {
 	want := kafkaio.Settings{
 		Brokers: []string{"a:1", "b:2"}, ID: "i", StateDir: "d", Instance: "n", Tasks: 3, UntilEnd: true, Drain: true,
 		From: kafkaio.Start{Time: time.Date(2027, 1, 31, 8, 0, 0, 0, time.UTC)}, Memory: 1 << 30, Compression: "zstd",
-		MaxRequestBytes: 1e6, MaxFailureRate: 0.5, SessionTimeout: 6 * time.Second, ConnectTimeout: 2 * time.Second,
+		MaxRequestBytes: 1e6, MaxFailureRate: 0.5, SessionTimeout: 6 * time.Second, ConnectTimeout: 2 * time.Second, Abandon: []string{"a", "b/c"},
 	}
 	if !reflect.DeepEqual(got.Settings, want) {
 		t.Errorf("got %+v\nwant %+v", got.Settings, want)
