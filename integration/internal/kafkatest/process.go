@@ -165,3 +165,21 @@ func (l *Log) String() string {
 }
 
 func tail(text string) string { return text[max(0, len(text)-6000):] }
+
+// EditExample writes a copy of an example's job file, and returns its path. Its topics get the
+// prefix, and each of the old texts, which must be there, becomes the new text that follows it.
+func EditExample(t *testing.T, example, prefix string, oldAndNew ...string) string {
+	t.Helper()
+	original, err := os.ReadFile(filepath.Join(Root, "examples", example, "job.yaml"))
+	Must(t, err)
+	oldAndNew = append(oldAndNew, "topic: ", "topic: "+prefix)
+	for i := 0; i < len(oldAndNew); i += 2 {
+		if !bytes.Contains(original, []byte(oldAndNew[i])) {
+			t.Fatalf("the %s example has no %q", example, oldAndNew[i])
+		}
+	}
+	job, _, _ := strings.Cut(string(original), "\ntests:") // they name the old topics
+	path := filepath.Join(t.TempDir(), "job.yaml")
+	Must(t, os.WriteFile(path, []byte(strings.NewReplacer(oldAndNew...).Replace(job)), 0o600))
+	return path
+}
