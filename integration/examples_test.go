@@ -120,7 +120,7 @@ func TestThresholds(t *testing.T) {
 func TestUnpaid(t *testing.T) {
 	inBothForms(t, "unpaid", []string{"orders", "payments", "orders-paid", "orders-unpaid", "payments-orphaned"}, func(t *testing.T, j *job) {
 		start := time.Now().Add(-3 * time.Hour)
-		minute := func(n time.Duration) time.Time { return start.Add(n * time.Minute) }
+		minute := func(n int) time.Time { return start.Add(time.Duration(n) * time.Minute) }
 		j.kafka.Create(t, 3, "orders")
 		j.kafka.Create(t, 2, "payments")
 		j.kafka.Write(t,

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"testing"
@@ -112,13 +113,16 @@ func TestInstancesJoinAndLeaveUnderLoadWithNoAbort(t *testing.T) {
 func inMidTransaction(t *testing.T, ledgers [2]*ledger, fault func() (mend func())) {
 	var instances []*kafkatest.Process
 	for i, l := range ledgers {
-		// The timeout keeps the first transaction open until the second is.
-		instances = append(instances, l.spawn(faulty{Protocol: i + 1, Timeout: 20 * time.Second, FreezeAfter: "Produce"}))
-	}
-	for _, l := range ledgers {
-		if !l.inTransaction() {
-			t.Fatalf("%s has no transaction open", l.id)
-		}
+		kafkatest.Eventually(t, func() error {
+			// The timeout keeps the first transaction open until the second is.
+			p := l.spawn(faulty{Protocol: i + 1, Timeout: 20 * time.Second, FreezeAfter: "Produce"})
+			if !l.inTransaction() { // the answer was to try again, as the last one's markers were not yet written
+				p.Kill()
+				return errors.New("the instance froze with no transaction open")
+			}
+			instances = append(instances, p)
+			return nil
+		})
 	}
 	mend, began := fault(), time.Now()
 	for _, p := range instances {
