@@ -41,7 +41,6 @@ type Running struct {
 	Instance        string        `placeholder:"NAME" help:"A stable name, with which this instance keeps its tasks while it restarts."`
 	Tasks           int           `placeholder:"N" help:"The number of tasks, fixed once there is state. Default: the largest input's partitions."`
 	Abandon         []string      `placeholder:"STEP[/STATE]" help:"Go on without this stored state, which the job no longer declares."`
-	Abandon         []string      `placeholder:"STEP[/STATE]" help:"Stored state that the job no longer declares, and may go on without."`
 	Memory          Size          `placeholder:"SIZE" help:"State to keep in memory. Default: 192MiB, or a quarter of the container's limit if that is less."`
 	Compression     string        `placeholder:"CODEC" help:"One of none, gzip, snappy, lz4 and zstd. Default: snappy."`
 	MaxRequestBytes Size          `placeholder:"SIZE" help:"The largest produce request. Default: 8MiB."`
@@ -71,7 +70,6 @@ func (f Flags) Resolve() (Resolved, error) {
 	registry, registryErr := registryURL(f.SchemaRegistry, p)
 	return Resolved{SchemaRegistry: registry, Settings: kafkaio.Settings{
 		Brokers: brokers, ID: f.ID, StateDir: f.StateDir, Instance: f.Instance, Tasks: f.Tasks, From: kafkaio.Start(f.From),
-		Abandon:  f.Abandon,
 		UntilEnd: f.UntilEnd, Drain: f.Drain, Memory: int(f.Memory), Compression: cmp.Or(f.Compression, p["compression.type"]),
 		MaxRequestBytes: int(f.MaxRequestBytes), MaxFailureRate: f.MaxFailureRate,
 		SessionTimeout: f.SessionTimeout, ConnectTimeout: f.ConnectTimeout, Abandon: f.Abandon, Client: client,
