@@ -19,7 +19,7 @@ import (
 )
 
 // The bounds of what waits for one transaction. As much again may be in flight, and in the outboxes.
-const minTransactionBytes, maxTransactionBytes = 256 << 10, 16 << 20
+const minTransactionBytes, maxTransactionBytes = 256 << 10, 8 << 20
 
 // A delivery is what a task did since its last one. It commits whole or not at all.
 type delivery struct {

@@ -46,6 +46,7 @@ func (w *worker) deliver() (err error) {
 		return err
 	}
 	w.weighed = w.task.Weight()
+	w.releaseShelves()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
 	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
 		if err := w.updateMark(true); err != nil {

@@ -1,11 +1,11 @@
 package kafkaio
 
 import (
+	"context"
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
 	"github.com/braid/braid/kafkaio/internal/disk"
-	"github.com/braid/braid/topology/state"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -25,6 +25,29 @@ func (w *worker) shelf(step string) *shelf {
 	}
 	return nil
 }
+
+func (w *worker) releaseShelves() {
+	for _, s := range w.shelves {
+		s.Release()
+	}
+}
+
+// turns is a semaphore.
+type turns chan struct{}
+
+func (t turns) take(ctx context.Context) bool {
+	select {
+	case t <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (t turns) release() { <-t }
+
+// longRestore is in changelog offsets.
+const longRestore = 500_000
 
 // restore brings the shelves up to their changelogs' high watermarks. The last stable offset would
 // not do: a committed change can lie beyond it, behind a transaction that a zombie left open.
@@ -47,6 +70,14 @@ func (w *worker) restore() error {
 		status.ToRestore += end - s.checkpoint.Offset
 	}
 	w.status.Store(new(status))
+	chunk := w.stateBudget() / 3
+	if status.ToRestore > longRestore { // few large writes leave the store far less to compact than many small ones
+		if !w.longRestores.take(w.running) {
+			return context.Cause(w.running)
+		}
+		defer w.longRestores.release()
+		chunk = w.settings.Memory / 8
+	}
 	for i, s := range w.shelves {
 		write := func(offset int64) error {
 			status.Restored += offset - s.checkpoint.Offset
@@ -55,7 +86,7 @@ func (w *worker) restore() error {
 			return w.diskError(s.Write(s.checkpoint))
 		}
 		err := w.fetcher.Read(w.running, s.changelog, s.checkpoint.Offset, ends[i], func(r *wire.Record) error {
-			if err := s.Put(r.Key, r.Value); err != nil || s.Pending() < w.stateBudget()/3 {
+			if err := s.Put(r.Key, r.Value); err != nil || s.Pending() < chunk {
 				return err
 			}
 			return write(r.Offset + 1)
@@ -100,41 +131,4 @@ func (w *worker) examine(s *shelf) (end int64, err error) {
 		err = w.diskError(s.Clear())
 	}
 	return end, err
-}
-
-// stateBudget is the task's bytes for decoded state. The store has the other half of the memory.
-func (w *worker) stateBudget() int { return w.share(w.settings.Memory / 2) }
-
-func (w *worker) checkpointDue() bool {
-	return len(w.shelves) > 0 && w.unsaved && (w.task.Weight() > w.stateBudget() || w.now.Sub(w.savedAt) >= w.pace.checkpoint)
-}
-
-// checkpoint commits all the task's work, and only then writes its state to disk, which so never leads
-// the changelog. The task waits meanwhile; the others keep the cores busy.
-func (w *worker) checkpoint() error {
-	if err := w.updateMark(true); err != nil {
-		return err
-	}
-	if !w.workingSince.IsZero() || w.outbox.writer.Size() > 0 {
-		if err := w.deliver(); err != nil {
-			return err
-		}
-	}
-	if err := w.settle(); err != nil {
-		return err
-	}
-	if err := w.task.Save(func(step string) state.Put { return w.shelf(step).Put }); err != nil {
-		return err
-	}
-	w.savedAt, w.unsaved = time.Now(), false
-	for _, s := range w.shelves {
-		s.checkpoint.Offset, s.checkpoint.Time = max(s.checkpoint.Offset, w.producer.End(s.changelog)), w.savedAt
-		if err := s.Write(s.checkpoint); err != nil {
-			return w.diskError(err)
-		}
-	}
-	if w.running.Err() != nil {
-		return nil
-	}
-	return w.task.Fit(w.stateBudget())
 }

@@ -30,6 +30,9 @@ type session struct {
 	ctx, running context.Context
 	abort, halt  context.CancelCauseFunc
 
+	// These bound the tasks that gather a large write for the store at once.
+	saves, longRestores turns
+
 	mu       sync.Mutex
 	workers  map[int]*worker
 	finished sync.WaitGroup
@@ -48,7 +51,7 @@ func (s *Service) runSession(stop context.Context, instance string) error {
 		return err
 	}
 	defer l.close()
-	ss := &session{link: l, workers: map[int]*worker{}}
+	ss := &session{link: l, workers: map[int]*worker{}, saves: make(turns, 2), longRestores: make(turns, 2)}
 	ss.ctx, ss.abort = context.WithCancelCause(context.WithoutCancel(stop))
 	ss.running, ss.halt = context.WithCancelCause(ss.ctx)
 	defer ss.abort(nil)

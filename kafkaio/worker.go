@@ -60,6 +60,7 @@ func (w *worker) run() error {
 	defer interrupt()
 	defer context.AfterFunc(w.running, func() { time.AfterFunc(w.settings.SessionTimeout/5, interrupt) })()
 	defer w.closeFeeds()
+	defer w.releaseShelves()
 
 	err := w.open(calls)
 	for err == nil && w.running.Err() == nil {

@@ -8,15 +8,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2"
+
 	"github.com/braid/braid/topology/state"
 	"github.com/braid/braid/topology/wire"
 )
 
 // A Shelf is the part of the store that copies one changelog partition. It is for one goroutine.
 type Shelf struct {
-	store      *Store
-	name       []byte // the task, then the step
-	key, value []byte
+	store  *Store
+	name   []byte // the task, then the step
+	key    []byte
+	seeker *pebble.Iterator
 
 	// What has been put, and not yet written.
 	arena   []byte
@@ -40,7 +43,7 @@ type Checkpoint struct {
 
 // Shelf returns the shelf of a step in a task.
 func (s *Store) Shelf(task int, step string) *Shelf {
-	return &Shelf{store: s, name: wire.AppendText(binary.BigEndian.AppendUint32(nil, uint32(task)), step), value: []byte{}}
+	return &Shelf{store: s, name: wire.AppendText(binary.BigEndian.AppendUint32(nil, uint32(task)), step)}
 }
 
 func (s *Shelf) storeKey(dst []byte, kind byte, key []byte) []byte {
@@ -49,12 +52,26 @@ func (s *Shelf) storeKey(dst []byte, kind byte, key []byte) []byte {
 
 // Get implements [state.Store].
 func (s *Shelf) Get(key []byte) ([]byte, error) {
-	s.key = s.storeKey(s.key[:0], stateKeys, key)
-	value, err := s.store.get(s.key, s.value[:0])
-	if value != nil {
-		s.value = value
+	if s.seeker == nil {
+		var err error
+		// Pebble's own Get passes over the last level's filters, and so reads a block for every new key.
+		if s.seeker, err = s.store.db.NewIter(&pebble.IterOptions{UseL6Filters: true}); err != nil {
+			return nil, s.store.explain(err)
+		}
 	}
-	return value, err
+	if s.key = s.storeKey(s.key[:0], stateKeys, key); !s.seeker.SeekPrefixGE(s.key) {
+		return nil, s.store.explain(s.seeker.Error())
+	}
+	value, err := s.seeker.ValueAndErr()
+	return value, s.store.explain(err)
+}
+
+// Release lets go of the files that Get has been reading, so that compactions can delete them.
+func (s *Shelf) Release() {
+	if s.seeker != nil {
+		_ = s.seeker.Close() // Get has reported any error
+		s.seeker = nil
+	}
 }
 
 // Scan implements [state.Store].
@@ -79,6 +96,7 @@ func (s *Shelf) Pending() int { return len(s.arena) + 16*len(s.pending) }
 
 // Write stores what has been put and the checkpoint, all or nothing.
 func (s *Shelf) Write(c Checkpoint) error {
+	s.Release()
 	keyOf := func(e span) []byte { return s.arena[e.at:][:e.key] }
 	// Pebble takes keys in order several times as fast. Of equal keys the last comes first.
 	slices.SortFunc(s.pending, func(a, b span) int {
@@ -106,7 +124,7 @@ func (s *Shelf) Write(c Checkpoint) error {
 
 // Checkpoint returns that of the last Write, or nil if the shelf is empty.
 func (s *Shelf) Checkpoint() (*Checkpoint, error) {
-	text, err := s.store.get(s.storeKey(nil, checkpointKeys, nil), nil)
+	text, err := s.store.get(s.storeKey(nil, checkpointKeys, nil))
 	if text == nil {
 		return nil, err
 	}

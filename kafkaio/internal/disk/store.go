@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -48,9 +49,10 @@ const (
 func (d *Dir) Open(o Options) (*Store, error) {
 	broken, fail := context.WithCancelCause(context.Background())
 	s := &Store{path: d.path, broken: broken}
+	// The write buffers come out of the cache's size.
 	options := &pebble.Options{
 		FS: o.FS, DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{o.Log, fail},
-		CacheSize: int64(o.Memory / 2), MemTableSize: uint64(min(max(o.Memory/6, 1<<20), 256<<20)), MemTableStopWritesThreshold: 3,
+		CacheSize: int64(o.Memory), MemTableSize: uint64(min(max(o.Memory/6, 1<<20), 256<<20)), MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { fail(err) },
@@ -74,7 +76,7 @@ func (d *Dir) Open(o Options) (*Store, error) {
 }
 
 func (s *Store) claim(job []byte) error {
-	owner, err := s.get([]byte{jobKey}, nil)
+	owner, err := s.get([]byte{jobKey})
 	if err != nil || string(owner) == string(job) {
 		return err
 	}
@@ -98,15 +100,15 @@ func (s *Store) explain(err error) error {
 	return fmt.Errorf("state directory %s: %w", s.path, err)
 }
 
-// get appends the key's value to dst, or returns nil.
-func (s *Store) get(key, dst []byte) ([]byte, error) {
+// get returns nil for an absent key.
+func (s *Store) get(key []byte) ([]byte, error) {
 	value, closer, err := s.db.Get(key)
 	if errors.Is(err, pebble.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, s.explain(err)
 	}
-	return append(dst, value...), closer.Close()
+	return bytes.Clone(value), closer.Close()
 }
 
 func (s *Store) commit(b *pebble.Batch) error {

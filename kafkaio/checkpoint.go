@@ -1,0 +1,49 @@
+package kafkaio
+
+import (
+	"context"
+	"time"
+
+	"github.com/braid/braid/topology/state"
+)
+
+// stateBudget is the task's bytes for decoded state. The store has the other half of the memory.
+func (w *worker) stateBudget() int { return w.share(w.settings.Memory / 2) }
+
+func (w *worker) checkpointDue() bool {
+	return len(w.shelves) > 0 && w.unsaved && (w.task.Weight() > w.stateBudget() || w.now.Sub(w.savedAt) >= w.pace.checkpoint)
+}
+
+// checkpoint commits all the task's work, and only then writes its state to disk, which so never leads
+// the changelog. The task waits meanwhile; the others keep the cores busy.
+func (w *worker) checkpoint() error {
+	if err := w.updateMark(true); err != nil {
+		return err
+	}
+	if !w.workingSince.IsZero() || w.outbox.writer.Size() > 0 {
+		if err := w.deliver(); err != nil {
+			return err
+		}
+	}
+	if err := w.settle(); err != nil {
+		return err
+	}
+	if !w.saves.take(w.ctx) {
+		return context.Cause(w.ctx)
+	}
+	defer w.saves.release()
+	if err := w.task.Save(func(step string) state.Put { return w.shelf(step).Put }); err != nil {
+		return err
+	}
+	w.savedAt, w.unsaved = time.Now(), false
+	for _, s := range w.shelves {
+		s.checkpoint.Offset, s.checkpoint.Time = max(s.checkpoint.Offset, w.producer.End(s.changelog)), w.savedAt
+		if err := s.Write(s.checkpoint); err != nil {
+			return w.diskError(err)
+		}
+	}
+	if w.running.Err() != nil {
+		return nil
+	}
+	return w.task.Fit(w.stateBudget())
+}
