@@ -131,12 +131,12 @@ func (l *link) countTasks(lay *layout) (int, error) {
 		asked = min(asked, most)
 	}
 	switch {
-	case stored != 0 && len(lay.meta.Steps) > 0 && asked != 0 && asked != stored:
+	case !lay.meta.reopens(l.settings.Tasks):
+		return stored, nil
+	case stored != 0 && len(lay.meta.Steps) > 0 && asked != stored:
 		return 0, cluster.Fatalf("the job's state is spread over %d tasks, so it cannot have %d; leave --tasks out, or reset the job", stored, asked)
 	case asked != 0:
 		return asked, nil
-	case stored != 0:
-		return stored, nil
 	}
 	return most, nil
 }

@@ -27,6 +27,8 @@ type meta struct {
 	Format int                   `json:"format"`
 	Tasks  int                   `json:"tasks,omitempty"`
 	Topics map[string]topicFacts `json:"topics,omitempty"`
+	// Asked is the setting that Tasks came from. Only another changes it, so all agree while partitions are added.
+	Asked int `json:"asked,omitempty"`
 	// Patterns are those that have had their first start. Topics that match one later are read whole.
 	Patterns []string `json:"patterns,omitempty"`
 	// Steps has what each stateful step stores, by name.
@@ -47,13 +49,16 @@ func newMeta() *meta {
 	return &meta{Format: storedFormat, Topics: map[string]topicFacts{}, Steps: map[string]map[string]topology.StoredState{}}
 }
 
+// reopens reports whether the number of tasks is to be worked out anew for a setting.
+func (m *meta) reopens(asked int) bool { return m.Tasks == 0 || asked != 0 && asked != m.Asked }
+
 func (m *meta) absorb(record []byte) error {
 	var news meta
 	if err := json.Unmarshal(record, &news); err != nil || news.Format != storedFormat {
 		return fmt.Errorf("it has a record that is not in format %d: a later version of Braid or another program wrote it", storedFormat)
 	}
-	if news.Tasks != 0 {
-		m.Tasks = news.Tasks
+	if news.Tasks != 0 && m.reopens(news.Asked) {
+		m.Tasks, m.Asked = news.Tasks, news.Asked
 	}
 	for name, facts := range news.Topics {
 		if _, known := m.Topics[name]; !known {
@@ -111,8 +116,8 @@ func (l *link) checkIdentities(m *meta, inputs []input, found map[string]*cluste
 // recordNews writes what the meta topic lacks, and reports whether there was any.
 func (l *link) recordNews(ctx context.Context, producer *txn.Producer, lay *layout) (bool, error) {
 	known, news := lay.meta, newMeta()
-	if known.Tasks != lay.tasks {
-		news.Tasks = lay.tasks
+	if known.reopens(l.settings.Tasks) {
+		news.Tasks, news.Asked = lay.tasks, l.settings.Tasks
 	}
 	for _, name := range l.keepers() {
 		if _, found := known.Topics[name]; !found {
