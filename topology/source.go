@@ -175,6 +175,15 @@ func (r *reader[T]) holds(v *T) bool {
 	if r.flat {
 		return any(*v) == any(r.value)
 	}
+	if boxed, isAny := any(v).(*any); isAny { // most are settled at a glance, where DeepEqual is slow
+		t, decoded := reflect.TypeOf(*boxed), any(r.value)
+		if t != reflect.TypeOf(decoded) {
+			return false
+		}
+		if r.immutable && t != nil && t.Kind() == reflect.Pointer && *boxed == decoded {
+			return true
+		}
+	}
 	if !reflect.DeepEqual(v, &r.value) {
 		return false
 	}
