@@ -2,7 +2,6 @@ package expr
 
 import (
 	"cmp"
-	"math"
 	"time"
 
 	"cel.dev/cel-go/common/operators"
@@ -12,7 +11,7 @@ import (
 )
 
 // order compiles <, <=, > and >=.
-func order(s site, operator string, a, b node) node {
+func order(operator string, a, b node) node {
 	// The results for less, equal and greater.
 	results := map[string][3]bool{
 		operators.Less: {true, false, false}, operators.LessEquals: {true, true, false},
@@ -20,26 +19,28 @@ func order(s site, operator string, a, b node) node {
 	}[operator]
 	switch {
 	case a.typ == schema.Double || b.typ == schema.Double:
-		left, right := asDouble(a), asDouble(b)
-		return computed(schema.Bool, func(f *Frame) bool {
-			x, y := left(f), right(f)
-			if math.IsNaN(x) || math.IsNaN(y) {
-				s.fail(f, errNaN)
-			}
-			return results[cmp.Compare(x, y)+1]
-		})
+		return ordered(results, asDouble(a), asDouble(b))
 	case a.typ == schema.Int:
-		return orderBy(cmp.Compare[int64], results, a, b)
+		return ordered(results, valueOf[int64](a), valueOf[int64](b))
 	case a.typ == schema.String:
-		return orderBy(cmp.Compare[string], results, a, b)
+		return ordered(results, valueOf[string](a), valueOf[string](b))
 	case a.typ == schema.Duration:
-		return orderBy(cmp.Compare[time.Duration], results, a, b)
+		return ordered(results, valueOf[time.Duration](a), valueOf[time.Duration](b))
 	case a.typ == schema.Timestamp:
 		return orderBy(time.Time.Compare, results, a, b)
 	case a.typ == schema.Decimal:
 		return orderBy(decimal.Decimal.Cmp, results, a, b)
 	}
 	return node{}
+}
+
+// ordered finds NaN neither less than, equal to nor greater than anything.
+func ordered[T cmp.Ordered](results [3]bool, left, right func(*Frame) T) node {
+	less, equal, greater := results[0], results[1], results[2]
+	return computed(schema.Bool, func(f *Frame) bool {
+		x, y := left(f), right(f)
+		return less && x < y || greater && x > y || equal && x == y
+	})
 }
 
 func asDouble(n node) func(*Frame) float64 {

@@ -121,7 +121,7 @@ func (c *compiler) generic(name string, t *schema.Type, args []node) node {
 		}
 		return node{typ: t, ref: either(valueOf[bool](args[0]), args[1].reference(), args[2].reference())}
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
-		return order(c.site, name, args[0], args[1])
+		return order(name, args[0], args[1])
 	case operators.Equals, operators.NotEquals:
 		return equality(args[0], args[1], name == operators.Equals)
 	case operators.In, operators.Index, operators.OptIndex:

@@ -73,6 +73,8 @@ func (d *decoder) unreadable(err error) {
 			hint = "save the file as UTF-8"
 		case strings.Contains(message, "depth"):
 			message = fmt.Sprintf("it is nested deeper than the limit of %d", MaxDepth)
+		case strings.Contains(message, "expected ','"):
+			hint = "check the brackets; inside {...} or [...] a comma ends a value, so " + hintQuote
 		case strings.Contains(message, "tab") || strings.Contains(message, "cannot start any token"):
 			hint = "indent with spaces, not tabs, and put quotes around text that starts with @, ` or %"
 		default:
