@@ -8,26 +8,40 @@ import (
 	"github.com/braid/braid/topology/wire"
 )
 
-// decodePart decodes a record's key or its value.
-func decodePart[T any](t *Task, codec codecs.Codec[T], r *wire.Record, isKey bool, into *T) error {
-	data := r.Value
-	if isKey {
-		data = r.Key
-	}
-	if framed, ok := codec.(codecs.EnvelopeCodec[T]); ok {
-		return framed.DecodeIn(t.ctx, &codecs.Envelope{Topic: r.Topic, IsKey: isKey, Headers: r.Headers.List()}, data, into)
-	}
-	return codec.Decode(data, into)
+// A coder is a codec at work on a record's key or its value.
+type coder[T any] struct {
+	codec  codecs.Codec[T]
+	framed codecs.EnvelopeCodec[T] // the same, if it looks beyond the bytes
+	isKey  bool
 }
 
-// encodePart encodes a record's key or its value, and lets the codec change the record's headers.
-func encodePart[T any](t *Task, codec codecs.Codec[T], r *wire.Record, isKey bool, dst []byte, v *T) ([]byte, error) {
-	framed, ok := codec.(codecs.EnvelopeCodec[T])
-	if !ok {
-		return codec.Encode(dst, v)
+func newCoder[T any](codec codecs.Codec[T], isKey bool) coder[T] {
+	framed, _ := codec.(codecs.EnvelopeCodec[T])
+	return coder[T]{codec, framed, isKey}
+}
+
+func (c *coder[T]) envelope(r *wire.Record) *codecs.Envelope {
+	return &codecs.Envelope{Topic: r.Topic, IsKey: c.isKey, Headers: r.Headers.List()}
+}
+
+func (c *coder[T]) decodeFrom(t *Task, r *wire.Record, into *T) error {
+	data := r.Value
+	if c.isKey {
+		data = r.Key
 	}
-	envelope := codecs.Envelope{Topic: r.Topic, IsKey: isKey, Headers: r.Headers.List()}
-	dst, err := framed.EncodeIn(t.ctx, &envelope, dst, v)
+	if c.framed != nil {
+		return c.framed.DecodeIn(t.ctx, c.envelope(r), data, into)
+	}
+	return c.codec.Decode(data, into)
+}
+
+// encodeFor lets the codec change the record's headers.
+func (c *coder[T]) encodeFor(t *Task, r *wire.Record, dst []byte, v *T) ([]byte, error) {
+	if c.framed == nil {
+		return c.codec.Encode(dst, v)
+	}
+	envelope := c.envelope(r)
+	dst, err := c.framed.EncodeIn(t.ctx, envelope, dst, v)
 	r.Headers = wire.AppendHeaders(nil, envelope.Headers)
 	return dst, err
 }

@@ -59,6 +59,7 @@ type Origin struct {
 	WaitsFor []*Origin
 
 	node      *node
+	codec     any
 	loadFirst *bool
 	ownClock  bool
 }

@@ -68,7 +68,7 @@ func DecodeKey[K any](r Record, codec codecs.Codec[K]) (K, error) {
 	if record.Key == nil {
 		return key, Rejectf("the record has no key")
 	}
-	err := decodePart(r.task, codec, &record.Record, true, &key)
+	err := new(newCoder(codec, true)).decodeFrom(r.task, &record.Record, &key)
 	return key, blame("key", err)
 }
 
@@ -78,7 +78,7 @@ func EncodeKey[K any](op Scope, codec codecs.Codec[K], key K) error {
 	e := &op.own().editor
 	record := e.rekey()
 	var err error
-	e.key, err = encodePart(e.task, codec, &record.Record, true, e.key, &key)
+	e.key, err = new(newCoder(codec, true)).encodeFor(e.task, &record.Record, e.key, &key)
 	record.Key = e.key
 	return blame("key", err)
 }

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/topology/wire"
@@ -21,6 +22,8 @@ const (
 type Sink struct {
 	node        *node
 	partitioner Partitioner
+	// sameFormat has the sources whose bytes it can write as they are.
+	sameFormat []*node
 }
 
 // Named names the sink, for graphs, metrics and dead letters.
@@ -64,11 +67,14 @@ func (s Stream[T]) SinkByRecord(topic func(Record) (string, error), codec codecs
 
 func (s Stream[T]) sink(codec codecs.Codec[T], topic func(*Task, T) (string, error)) *Sink {
 	sink := &Sink{node: s.port.node.graph.add("sink", "")}
-	sink.node.checks = append(sink.node.checks, func() error { return codecs.CheckWrite(codec) })
+	sink.node.checks = append(sink.node.checks, func() error {
+		sink.sameFormat = readingAs(sink.node.graph.plan, codec) // now, as a codec's caches change once tasks run
+		return codecs.CheckWrite(codec)
+	})
 	s.port.feed(sink.node, func(in *inlet[T]) func(T) {
 		w := &writer[T]{
-			Sink: sink, in: in, codec: codec, topicOf: topic, written: in.task.counterOf(sink.node, Written),
-			buffer: []byte{}, sameFormat: map[*reader[T]]bool{},
+			Sink: sink, in: in, coder: newCoder(codec, false), topicOf: topic, written: in.task.counterOf(sink.node, Written),
+			buffer: []byte{},
 		}
 		return func(v T) {
 			in.enter()
@@ -85,11 +91,10 @@ func (s Stream[T]) sink(codec codecs.Codec[T], topic func(*Task, T) (string, err
 // A writer is a sink in one task.
 type writer[T any] struct {
 	*Sink
-	in         *inlet[T]
-	codec      codecs.Codec[T]
-	topicOf    func(*Task, T) (string, error)
-	written    *int64
-	sameFormat map[*reader[T]]bool
+	in *inlet[T]
+	coder[T]
+	topicOf func(*Task, T) (string, error)
+	written *int64
 
 	topic  string
 	output Output
@@ -116,7 +121,7 @@ func (w *writer[T]) write(v T) error {
 		r.Value = nil
 	} else if !w.passesThrough() {
 		r.Topic, r.Headers = topic, r.Headers.Without(valueSchemaHeader)
-		if r.Value, err = encodePart(t, w.codec, r, false, w.buffer[:0], &w.in.value); err != nil {
+		if r.Value, err = w.encodeFor(t, r, w.buffer[:0], &w.in.value); err != nil {
 			return blame("value", err)
 		}
 		w.buffer = r.Value
@@ -130,13 +135,14 @@ func (w *writer[T]) write(v T) error {
 
 func (w *writer[T]) passesThrough() bool {
 	source := w.in.source()
-	if source == nil {
-		return false
+	return source != nil && slices.Contains(w.sameFormat, source.node) && w.in.original()
+}
+
+func readingAs[T any](p *Plan, codec codecs.Codec[T]) (sources []*node) {
+	for _, origin := range p.Origins {
+		if reflect.DeepEqual(origin.codec, codec) {
+			sources = append(sources, origin.node)
+		}
 	}
-	same, known := w.sameFormat[source]
-	if !known {
-		same = reflect.DeepEqual(source.codec, w.codec)
-		w.sameFormat[source] = same
-	}
-	return same && w.in.original()
+	return sources
 }

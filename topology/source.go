@@ -25,7 +25,7 @@ type SourceStream[T any] struct {
 
 // A reading is how a source turns records into values.
 type reading[T any] struct {
-	codec     codecs.Codec[T]
+	coder[T]
 	timeOf    func(Record, T) (time.Time, error)
 	immutable bool
 }
@@ -48,8 +48,8 @@ func SourceMatching[T any](g *Graph, pattern string, codec codecs.Codec[T]) Sour
 func source[T any](g *Graph, origin *Origin, topic string, codec codecs.Codec[T]) SourceStream[T] {
 	n := g.add("source", "")
 	n.source, n.topic = origin, topic
-	origin.node = n
-	out, how := newPort[T](n, ""), &reading[T]{codec: codec}
+	origin.node, origin.codec = n, codec
+	out, how := newPort[T](n, ""), &reading[T]{coder: newCoder(codec, false)}
 	out.remade = false
 	n.checks = append(n.checks, func() error { return codecs.Check(codec) })
 	n.entrances = append(n.entrances, func(t *Task) entrance {
@@ -146,7 +146,7 @@ func (r *reader[T]) decode(at *node, right bool) bool {
 		if r.value = zero; record.tombstone {
 			return nil
 		}
-		return blame("value", decodePart(r.task, r.codec, &record.Record, false, &r.value))
+		return blame("value", r.decodeFrom(r.task, &record.Record, &r.value))
 	})
 }
 
@@ -191,7 +191,7 @@ func (r *reader[T]) holds(v *T) bool {
 		return true
 	}
 	var fresh T // v and r.value share memory, so they would agree on a change in place
-	return decodePart(r.task, r.codec, &r.task.record.Record, false, &fresh) == nil && reflect.DeepEqual(v, &fresh)
+	return r.decodeFrom(r.task, &r.task.record.Record, &fresh) == nil && reflect.DeepEqual(v, &fresh)
 }
 
 // isFlat reports whether a copy of a value shares nothing that could be changed.
