@@ -191,6 +191,7 @@ func (f *follower) read() error {
 // look works out the outlook. The high watermarks are listed after the marks were read, so they lie
 // beyond all that those marks' tasks had shuffled.
 func (f *follower) look(ctx context.Context) error {
+	asked := time.Now() // the answer says nothing of any later time, however late it is read
 	highs, err := f.cluster.Offsets(ctx, cluster.End, f.watched...)
 	if err != nil {
 		return err
@@ -204,7 +205,7 @@ func (f *follower) look(ctx context.Context) error {
 			shuffles = append(shuffles, cluster.Partition{Topic: f.names.shuffle(step.Name), Index: int32(w.index)})
 		}
 	})
-	last, next := f.outlook.Load(), f.assess(highs, started)
+	last, next := f.outlook.Load(), f.assess(highs, asked, started)
 	unlisted := func(p cluster.Partition) bool { _, listed := last.shuffleEnds[p]; return !listed }
 	if next.frontiers.Equal(last.frontiers) && maps.Equal(next.loaded, last.loaded) && !slices.ContainsFunc(shuffles, unlisted) {
 		return nil
@@ -217,11 +218,12 @@ func (f *follower) look(ctx context.Context) error {
 	return nil
 }
 
-func (f *follower) assess(highs map[cluster.Partition]int64, started bool) *outlook {
+func (f *follower) assess(highs map[cluster.Partition]int64, asked time.Time, started bool) *outlook {
 	f.boardMu.Lock()
 	defer f.boardMu.Unlock()
+	delay := time.Since(asked)
 	for i := range f.inputs {
-		f.inputs[i].End = highs[f.inputs[i].Partition]
+		f.inputs[i].End, f.inputs[i].Delay = highs[f.inputs[i].Partition], delay
 	}
 	next := &outlook{loaded: map[*topology.Origin]bool{}}
 	for origin, goal := range f.loading {
@@ -241,6 +243,6 @@ func (f *follower) assess(highs map[cluster.Partition]int64, started bool) *outl
 			f.halt(errStopped)
 		}
 	}
-	next.frontiers = f.board.Frontiers(f.inputs, time.Now())
+	next.frontiers = f.board.Frontiers(f.inputs, asked)
 	return next
 }

@@ -32,6 +32,8 @@ type Input struct {
 	// End is its high watermark, listed after the marks were posted. Only a source that can
 	// go quiet needs it.
 	End int64
+	// Delay is how long End took to arrive. It was true at some time from now until that much later.
+	Delay time.Duration
 }
 
 // A Board holds each task's latest mark. Reading it costs time in proportion to their size.

@@ -60,6 +60,15 @@ func (c *chain) expect(t *testing.T, after time.Duration, step string, want int6
 	}
 }
 
+func TestTheWaitForAHighWatermarkIsNotSilence(t *testing.T) {
+	c := newChain(2, time.Minute)
+	c.read(0, 9000)
+	c.read(1, 100)
+	c.inputs[1].Delay = time.Hour
+	c.expect(t, time.Hour+59*time.Second, "first", 89)
+	c.expect(t, time.Second, "first", 8989)
+}
+
 func TestABacklogHoldsTimeHoweverLongItsTaskIsFrozen(t *testing.T) {
 	c := newChain(2, time.Minute)
 	c.read(0, 9000)

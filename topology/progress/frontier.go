@@ -66,14 +66,14 @@ func (b *Board) quiet(in Input, offset int64, now time.Time) bool {
 	}
 	w, found := b.waits[in.Partition]
 	if !found || w.offset != offset {
-		w = wait{offset, now}
+		w = wait{offset, now.Add(in.Delay)}
 		b.waits[in.Partition] = w
 	}
 	return now.Sub(w.since) >= in.Source.Quiet
 }
 
 func (b *Board) frontier(step *Step, sums map[string]int64, tides map[*Source]*tide, earlier Frontiers, now time.Time) Frontier {
-	f := Frontier{Seen: map[string]int64{}}
+	f := Frontier{NextTimer: End, Seen: map[string]int64{}}
 	inputs, ceiling := slackTide(), End
 	for _, source := range step.Sources {
 		f.Seen[source.Name] = sums[source.Name]
@@ -83,6 +83,7 @@ func (b *Board) frontier(step *Step, sums map[string]int64, tides map[*Source]*t
 	}
 	for _, upstream := range step.Upstream {
 		done, offered := b.slowest(upstream), earlier[upstream.Name]
+		f.NextTimer = min(f.NextTimer, done.NextTimer)
 		caughtUp := true
 		for source := range offered.Seen {
 			lower(f.Seen, source, done.Seen[source])
@@ -92,7 +93,7 @@ func (b *Board) frontier(step *Step, sums map[string]int64, tides map[*Source]*t
 		case offered.Idle && caughtUp: // nothing more can come from it, but for its timers
 			inputs.join(tideOf(offered.Watermark, true))
 			if done.NextTimer != End {
-				ceiling = min(ceiling, done.NextTimer-1)
+				ceiling = min(ceiling, max(done.NextTimer, Start+1)-1)
 			}
 		case upstream.Timed || b.draining:
 			inputs.join(tideOf(done.Watermark, false))
