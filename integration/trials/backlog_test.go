@@ -3,7 +3,7 @@
 package trials
 
 import (
-	"errors"
+	"fmt"
 	"math"
 	"syscall"
 	"testing"
@@ -23,13 +23,7 @@ func TestABacklogWithAFrozenInstance(t *testing.T) {
 
 			began := time.Now()
 			awake, frozen := j.start("--session-timeout", sessionTimeout), j.start("--session-timeout", sessionTimeout)
-			var done float64
-			kafkatest.Eventually(t, func() error {
-				if done = j.shareRead("orders"); done < 0.25 {
-					return errors.New("the replay has hardly begun")
-				}
-				return nil
-			})
+			done := j.awaitRead("orders", 0.25)
 			tasks := frozen.metrics()["braid_tasks"]
 			frozen.Signal(syscall.SIGSTOP)
 			if done > 0.75 || tasks == 0 {
@@ -39,18 +33,30 @@ func TestABacklogWithAFrozenInstance(t *testing.T) {
 			t.Logf("an instance with %.0f tasks froze at %.0f%% of %d orders, and thawed at %.0f%%", tasks, 100*done, s.ticks, 100*j.shareRead("orders"))
 			frozen.Signal(syscall.SIGCONT)
 
-			kafkatest.Eventually(t, func() error {
-				if j.shareRead("orders")+j.shareRead("payments") < 2 {
-					return errors.New("the replay has not ended")
-				}
-				return nil
-			})
+			j.awaitRead("orders", 1)
+			j.awaitRead("payments", 1)
 			t.Logf("the replay took %v, at a load of %s", time.Since(began).Round(time.Second), loadAverage(t))
 			frozen.Stop()
 			awake.Stop()
 			s.drainAndCheck(awake)
 		})
 	}
+}
+
+// awaitRead waits until the job has read a share of an input, for as long as it gets further.
+func (j *trial) awaitRead(topic string, share float64) (read float64) {
+	j.t.Helper()
+	for read < share {
+		before := read
+		kafkatest.Eventually(j.t, func() error {
+			time.Sleep(200 * time.Millisecond) // asking is costly
+			if read = j.shareRead(topic); read <= before {
+				return fmt.Errorf("the job is stuck at %.1f%% of %s", 100*read, topic)
+			}
+			return nil
+		})
+	}
+	return read
 }
 
 // shareRead returns how much of an input the job has committed, from 0 to 1.
