@@ -58,7 +58,8 @@ func (s *stepState) advance(limit int) (done bool) {
 			s.mark.Watermark, s.fired = s.watermark, false
 		}
 		s.mark.Seen = s.frontier.Seen
-		_, s.mark.NextTimer = s.earliest(EventTime)
+		_, own := s.earliest(EventTime)
+		s.mark.NextTimer = min(own, s.frontier.NextTimer)
 	}
 	return true
 }

@@ -46,7 +46,7 @@ type Mark struct {
 type StepMark struct {
 	// Watermark is the event time up to which its timers have fired.
 	Watermark int64 `json:"watermark"`
-	// NextTimer is the time of its earliest event-time timer, or End.
+	// NextTimer is the time of its earliest event-time timer, or its frontier's if that is earlier, or End.
 	NextTimer int64 `json:"next_timer"`
 	// Seen is that of the last frontier that it has dealt with in full.
 	Seen map[string]int64 `json:"seen,omitempty"`
@@ -65,6 +65,8 @@ type Frontier struct {
 	Watermark int64
 	// Idle says that the watermark follows the wall clock, and so is no news worth a mark.
 	Idle bool
+	// NextTimer is the earliest timer of any step upstream whose output may be yet to arrive, or End.
+	NextTimer int64
 	// Seen has, for each source upstream, a sum of its offsets: all that lies before has arrived.
 	Seen map[string]int64
 }
@@ -75,6 +77,6 @@ type Frontiers map[string]Frontier
 // Equal reports whether two sets of frontiers say the same.
 func (f Frontiers) Equal(other Frontiers) bool {
 	return maps.EqualFunc(f, other, func(a, b Frontier) bool {
-		return a.Watermark == b.Watermark && a.Idle == b.Idle && maps.Equal(a.Seen, b.Seen)
+		return a.Watermark == b.Watermark && a.Idle == b.Idle && a.NextTimer == b.NextTimer && maps.Equal(a.Seen, b.Seen)
 	})
 }
