@@ -125,9 +125,16 @@ func (s *session) run() error {
 	defer cancel()
 	cause := context.Cause(s.running)
 	last := errors.Is(cause, errStopped) || cluster.IsFatal(cause)
+	var replaced, inDoubt bool
+	if !orderly {
+		replaced, inDoubt = s.member.Standing(ctx)
+	}
 	switch {
-	case errors.Is(cause, group.ErrTwin) || !orderly && s.member.Replaced(ctx):
+	case replaced || errors.Is(cause, group.ErrTwin):
 		return cluster.Fatal{Err: group.ErrTwin}
+	case inDoubt && cluster.IsFatal(cause):
+		// To a zombie, its successor's progress looks like lost offsets or records. A true loss will be met again.
+		return errors.New("the group may have gone on without this instance, which then found: " + cause.Error())
 	case last && !orderly: // or its open transaction would hold readers back until it timed out
 		_, _ = s.link.producer(ctx, s.member.Instance, s.settings.ID) // at worst, it does
 	case last:

@@ -96,10 +96,15 @@ func (m *Member) heartbeat(ctx context.Context) error {
 	return kerr.ErrorForCode(resp.ErrorCode)
 }
 
-// Replaced reports whether another process has taken the instance's name.
-// Two such would otherwise fence each other's transactions for ever.
-func (m *Member) Replaced(ctx context.Context) bool {
-	return m.Membership().Member != "" && errors.Is(m.heartbeat(ctx), kerr.FencedInstanceID)
+// Standing asks what has become of the membership. It is replaced if another process has taken the
+// instance's name: two such would fence each other's transactions for ever. It is in doubt if the
+// group may have gone on without the instance.
+func (m *Member) Standing(ctx context.Context) (replaced, inDoubt bool) {
+	if m.Membership().Member == "" {
+		return false, false
+	}
+	err := m.heartbeat(ctx)
+	return errors.Is(err, kerr.FencedInstanceID), err != nil && !errors.Is(err, kerr.RebalanceInProgress) && !cluster.IsFatal(err)
 }
 
 // Leave has the instance's tasks handed on at once.
