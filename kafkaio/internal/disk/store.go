@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -34,7 +35,7 @@ type Options struct {
 	// Memory is the bytes for its caches and write buffers.
 	Memory int
 	Log    zerolog.Logger
-	// FS is by default the real file system.
+	// FS is by default the real file system, without Pebble's watchdog, which a failed Open would leave running.
 	FS vfs.FS
 }
 
@@ -51,7 +52,7 @@ func (d *Dir) Open(o Options) (*Store, error) {
 	s := &Store{path: d.path, broken: broken}
 	// The write buffers come out of the cache's size.
 	options := &pebble.Options{
-		FS: o.FS, DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{o.Log, fail},
+		FS: cmp.Or(o.FS, vfs.Default), DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{o.Log, fail},
 		CacheSize: int64(o.Memory), MemTableSize: uint64(min(max(o.Memory/6, 1<<20), 256<<20)), MemTableStopWritesThreshold: 3,
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 		EventListener: &pebble.EventListener{
