@@ -159,6 +159,8 @@ func isTheJobs(req kmsg.Request) bool {
 		return req.MinBytes > 0
 	case *kmsg.ProduceRequest:
 		return req.TransactionID != nil && strings.HasPrefix(*req.TransactionID, jobID)
+	case *kmsg.InitProducerIDRequest:
+		return req.TransactionalID != nil && strings.HasPrefix(*req.TransactionalID, jobID)
 	case *kmsg.EndTxnRequest:
 		return strings.HasPrefix(req.TransactionalID, jobID)
 	}

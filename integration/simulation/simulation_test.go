@@ -26,6 +26,7 @@ func TestHistoriesGiveTheModelsOutput(t *testing.T) {
 	t.Logf("seeds from %d", first)
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	var started, passed atomic.Uint64
+	defer func() { t.Logf("%d histories passed", passed.Load()) }()
 	// One bubble for all, since Pebble's pools would carry channels from one to another.
 	synctest.Test(t, func(t *testing.T) {
 		var runners sync.WaitGroup
@@ -47,5 +48,4 @@ func TestHistoriesGiveTheModelsOutput(t *testing.T) {
 		runners.Wait()
 		time.Sleep(patience) // for what is still frozen, as a bubble must end empty
 	})
-	t.Logf("%d histories passed", passed.Load())
 }

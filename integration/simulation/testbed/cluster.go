@@ -14,10 +14,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kversion"
 )
 
-// A Cluster is some brokers, and a client that chooses its records' partitions.
+// A Cluster is some brokers, and a client of theirs.
 type Cluster struct {
 	*kfake.Cluster
 	Client  *kgo.Client
+	writer  *kgo.Client
 	network kfake.VirtualNetwork
 }
 
@@ -25,14 +26,21 @@ type Cluster struct {
 func NewCluster(brokers, protocol int) *Cluster {
 	c := new(Cluster)
 	options := []kfake.Opt{
-		kfake.Ports([]int{9001, 9002, 9003}[:brokers]...), kfake.ListenFn(c.network.Listen), kfake.GroupMinSessionTimeout(time.Millisecond),
+		kfake.Ports([]int{9001, 9002, 9003}[:brokers]...), kfake.ListenFn(c.listen), kfake.GroupMinSessionTimeout(time.Millisecond),
 	}
 	if protocol == 1 {
 		options = append(options, kfake.MaxVersions(kversion.V3_7_0()))
 	}
 	c.Cluster = kfake.MustCluster(options...)
-	c.Client = c.NewClient()
+	c.Client, c.writer = c.NewClient(), c.newProducer()
 	return c
+}
+
+// newProducer gets its id at once. franz-go would do so under a mutex, and waiting for one stops a virtual clock.
+func (c *Cluster) newProducer(options ...kgo.Opt) *kgo.Client {
+	client := c.NewClient(options...)
+	_, _, err := client.ProducerID(context.Background())
+	return Must(client, err)
 }
 
 // NewClient returns a further client, which the caller must close.
@@ -44,9 +52,10 @@ func (c *Cluster) NewClient(options ...kgo.Opt) *kgo.Client {
 	}, options...)...))
 }
 
-// Close stops the client and the brokers.
+// Close stops the clients and the brokers. Their last goroutines end within [Linger].
 func (c *Cluster) Close() {
 	c.Client.Close()
+	c.writer.Close()
 	c.Cluster.Close()
 }
 
@@ -63,14 +72,14 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
-// Write appends records outside any transaction.
+// Write appends records to the partitions that they name, outside any transaction.
 func (c *Cluster) Write(records ...*kgo.Record) {
-	Check(c.Client.ProduceSync(context.Background(), records...).FirstErr())
+	Check(c.writer.ProduceSync(context.Background(), records...).FirstErr())
 }
 
 // Begin appends records in a transaction, and returns what ends that.
 func (c *Cluster) Begin(id string, records ...*kgo.Record) (end func(kgo.TransactionEndTry)) {
-	client := c.NewClient(kgo.TransactionalID(id), kgo.TransactionTimeout(10*time.Minute))
+	client := c.newProducer(kgo.TransactionalID(id), kgo.TransactionTimeout(10*time.Minute))
 	Check(client.BeginTransaction())
 	Check(client.ProduceSync(context.Background(), records...).FirstErr())
 	return func(commit kgo.TransactionEndTry) {
@@ -114,6 +123,6 @@ func (c *Cluster) Grow(topic string, partitions int32) {
 	req := kmsg.NewPtrCreatePartitionsRequest()
 	req.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: topic, Count: partitions}}
 	Check(kerr.ErrorForCode(Must(req.RequestWith(context.Background(), c.Client)).Topics[0].ErrorCode))
-	c.Client.Close() // it would refuse the new partitions until it next looked
-	c.Client = c.NewClient()
+	c.writer.Close() // it would refuse the new partitions until it next looked
+	c.writer = c.newProducer()
 }

@@ -120,7 +120,7 @@ func (l *Link) dial(ctx context.Context, network, address string) (net.Conn, err
 	return &conn{Conn: pipe, link: l}, nil
 }
 
-// A conn relies on franz-go's writing each request at once, and reading a reply's size before the rest.
+// A conn relies on franz-go's writing each request at once, and reading replies through a buffer.
 type conn struct {
 	net.Conn
 	link *Link
@@ -151,7 +151,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	c.mu.Lock()
 	var answered *request
-	if len(c.asked) > 0 && n > 4 && bytes.HasPrefix(p, c.asked[0].correlation) {
+	if len(c.asked) > 0 && n >= 8 && bytes.Equal(p[4:8], c.asked[0].correlation) {
 		answered, c.asked = &c.asked[0], c.asked[1:]
 	}
 	c.mu.Unlock()
