@@ -96,12 +96,12 @@ func (s *session) await(event <-chan struct{}) error {
 func (c *committer) run(ctx context.Context) error {
 	for c.bell.Wait(ctx) {
 		c.queueMu.Lock()
-		s := c.next
-		if len(s.deliveries) > 0 {
+		s, empty := c.next, len(c.next.deliveries) == 0
+		if !empty {
 			c.next = newShipment()
 		}
 		c.queueMu.Unlock()
-		if len(s.deliveries) == 0 {
+		if empty {
 			continue
 		}
 		c.busy.Store(true)
