@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
 	"github.com/braid/braid/kafkaio/internal/txn"
@@ -62,16 +61,13 @@ func sizesOf(topics map[string]*cluster.Topic) map[string]int {
 }
 
 func (l *link) checkInputs(inputs []input) error {
-	var missing []string
+	var missing []error
 	for _, origin := range l.plan.Origins {
 		if origin.Pattern == nil && !slices.ContainsFunc(inputs, func(in input) bool { return in.origin == origin }) {
-			missing = append(missing, origin.Topic)
+			missing = append(missing, cluster.Fatalf("input topic %s does not exist; create it, or mend its name in the job", origin.Topic))
 		}
 	}
-	if len(missing) > 0 {
-		return cluster.Fatalf("input topic %s does not exist; create it, or mend its name in the job", strings.Join(missing, ", "))
-	}
-	return nil
+	return errors.Join(missing...)
 }
 
 // prepare checks the job against what it has stored, creates its topics, and records what is new.

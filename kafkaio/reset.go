@@ -49,9 +49,8 @@ func (s *Service) PlanReset(ctx context.Context, deadLettersToo bool) (*Reset, e
 
 func (l *link) checkStopped(ctx context.Context) error {
 	groups, err := l.cluster.Admin.DescribeGroups(ctx, l.settings.ID)
-	if members := len(groups[l.settings.ID].Members); err == nil && members > 0 {
-		return fmt.Errorf("the job has %d instances running. Stop them first; one that was named or killed counts for %v more",
-			members, l.settings.SessionTimeout)
+	if err == nil && len(groups[l.settings.ID].Members) > 0 {
+		return fmt.Errorf("the job is running. Stop its instances first; one that was named or killed counts for %v more", l.settings.SessionTimeout)
 	}
 	return err
 }

@@ -158,7 +158,8 @@ func (s *Service) connect(ctx context.Context) (*cluster.Cluster, error) {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
 		default:
-			return nil, cluster.Fatalf("cannot reach a broker at %s within %v: %w", brokers, s.settings.ConnectTimeout, last)
+			return nil, cluster.Fatalf("cannot reach a broker at %s within %v; check the address, and that TLS and SASL are as its listener has them: %w",
+				brokers, s.settings.ConnectTimeout, last)
 		}
 	}
 }
