@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -104,7 +103,8 @@ func TestLimits(t *testing.T) {
 		aliases:                                             "counting its aliases in full",
 		types:                                               "more than 10000 fields",
 		"name: x\nsources: {}\ntypes: {T: {next: T?}}": "holds itself",
-		"name: caf\xe9": "save the file as UTF-8",
+		"name:\u00a0x\ntypes: {}":                      "no-break spaces",
+		"name: caf\xe9":                                "save the file as UTF-8",
 	} {
 		if got := mistakes(text); !strings.Contains(got, want) {
 			t.Errorf("%.40q\n got %.300s\nwant %s", text, got, want)
@@ -113,11 +113,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestFilesSavedOnWindows(t *testing.T) {
-	data, err := os.ReadFile("../examples/tenants/job.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	text := "\ufeff" + strings.ReplaceAll(string(data), "\n", "\r\n")
+	text := "\ufeff" + strings.ReplaceAll(read(t, "../examples/tenants/job.yaml"), "\n", "\r\n")
 	files := [][]byte{[]byte(text)}
 	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
 		wide, _ := binary.Append(nil, order, utf16.Encode([]rune(text)))
@@ -191,8 +187,8 @@ tests:
 
 func TestTheReferenceNamesEveryKey(t *testing.T) {
 	var schema any
-	reference, err := os.ReadFile("../docs/job-files.md")
-	if err = errors.Join(err, json.Unmarshal(config.JSONSchema(), &schema)); err != nil {
+	reference := read(t, "../docs/job-files.md")
+	if err := json.Unmarshal(config.JSONSchema(), &schema); err != nil {
 		t.Fatal(err)
 	}
 	keys := 0
@@ -202,7 +198,7 @@ func TestTheReferenceNamesEveryKey(t *testing.T) {
 		object, _ := part.(map[string]any)
 		properties, _ := object["properties"].(map[string]any)
 		for key := range properties {
-			if keys++; !strings.Contains(string(reference), "`"+key+"`") && !strings.Contains(string(reference), key+":") {
+			if keys++; !strings.Contains(reference, "`"+key+"`") && !strings.Contains(reference, key+":") {
 				t.Errorf("the reference lacks %q", key)
 			}
 		}
@@ -219,12 +215,8 @@ func TestTheReferenceNamesEveryKey(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, path := range append(glob(f, "../examples/*/job.yaml"), glob(f, "testdata/*.yaml")...) {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(data)
+	for _, path := range jobFiles(f) {
+		f.Add([]byte(read(f, path)))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := config.Parse("testdata/job.yaml", data)

@@ -3,7 +3,6 @@ package cases
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,13 +115,13 @@ func describe(m topologytest.Message, records []record) string {
 	if shown["headers"] = "{" + strings.Join(headers, ", ") + "}"; m.Partition != nil {
 		shown["partition"] = strconv.Itoa(*m.Partition)
 	}
-	text := show(m.Value)
+	parts := []string{show(m.Value)}
 	for _, name := range partNames {
 		if name != "value" && slices.ContainsFunc(records, func(r record) bool { return slices.Contains(r.parts.Names(), name) }) {
-			text += fmt.Sprintf("  %s: %s", name, shown[name])
+			parts = append(parts, name+": "+shown[name])
 		}
 	}
-	return text
+	return strings.Join(parts, "  ")
 }
 
 func show(data []byte) string {

@@ -47,7 +47,7 @@ func asJSON(tree syntax.Tree) string {
 }
 
 func quote(text string) string {
-	quoted, _ := json.Marshal(text) // a string always has a JSON form
+	quoted, _ := json.Marshal(text) //nolint:errchkjson // a string always has a JSON form
 	return string(quoted)
 }
 

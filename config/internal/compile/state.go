@@ -21,7 +21,9 @@ type state struct {
 	kind      schema.Kind
 	broadcast bool
 	fallback  expr.Ref
-	options   []tp.StateOption
+	// stored is the type of its value, or of each item.
+	stored *schema.Type
+	expiry []tp.StateOption
 }
 
 func clockOf(name syntax.Text) tp.Clock {
@@ -44,14 +46,14 @@ func (p *program) declareState(name syntax.Text, declared syntax.State, broadcas
 	if stored == nil {
 		return
 	}
-	s.options = storedAs(stored)
+	s.stored = stored
 	if declared.Expire.Given() {
 		before := len(p.problems)
 		life := declared.Expire.Duration(&p.problems)
 		if len(p.problems) == before && (broadcast || life < time.Millisecond) {
 			p.fail(declared.Expire.Position, "only keyed state can expire, and after a millisecond or more", "")
 		}
-		s.options = append(s.options, tp.ExpireAfter(life, clockOf(declared.Clock)))
+		s.expiry = append(s.expiry, tp.ExpireAfter(life, clockOf(declared.Clock)))
 	}
 	if declared.Default.Given() && s.kind != schema.Scalar {
 		p.fail(declared.Default.Position, "a list or map starts empty, and has no default", "")
@@ -65,17 +67,22 @@ func (p *program) declareState(name syntax.Text, declared syntax.State, broadcas
 }
 
 func (s *state) open(r *runner) store {
+	options := append(storedAs(s.stored), s.expiry...)
 	switch {
 	case s.broadcast && s.kind == schema.Map:
-		return store{entries: tp.BroadcastMap[string, any](r.op, s.name, s.options...)}
+		return store{entries: tp.BroadcastMap[string, any](r.op, s.name, options...)}
 	case s.broadcast:
-		return store{value: broadcastValue{tp.BroadcastMap[string, any](r.op, s.name, s.options...)}}
+		return store{value: broadcastValue{tp.BroadcastMap[string, any](r.op, s.name, options...)}}
 	case s.kind == schema.Map:
-		return store{entries: tp.MapOf[string, any](r.keyed, s.name, s.options...)}
+		return store{entries: tp.MapOf[string, any](r.keyed, s.name, options...)}
 	case s.kind == schema.List:
-		return store{list: tp.List[any](r.keyed, s.name, s.options...)}
+		return store{list: tp.List[any](r.keyed, s.name, options...)}
+	case s.typ == schema.Int:
+		return store{value: &numberValue[int64]{ValueState: tp.Value[int64](r.keyed, s.name, s.expiry...)}}
+	case s.typ == schema.Double:
+		return store{value: &numberValue[float64]{ValueState: tp.Value[float64](r.keyed, s.name, s.expiry...)}}
 	}
-	return store{value: tp.Value[any](r.keyed, s.name, s.options...)}
+	return store{value: tp.Value[any](r.keyed, s.name, options...)}
 }
 
 func (s *state) variable() expr.Variable {

@@ -37,6 +37,27 @@ func (b broadcastValue) Get() (any, bool) { return b.entries.Get("") }
 func (b broadcastValue) Set(v any)        { b.entries.Put("", v) }
 func (b broadcastValue) Clear()           { b.entries.Delete("") }
 
+// numberValue keeps a number in the state's own cell, which spares a pointer for each key.
+type numberValue[T int64 | float64] struct {
+	*tp.ValueState[T]
+	spare []T // memory for what Get returns
+}
+
+func (n *numberValue[T]) Get() (any, bool) {
+	number, found := n.ValueState.Get()
+	if !found {
+		return nil, false
+	}
+	if len(n.spare) == 0 {
+		n.spare = make([]T, 32)
+	}
+	p := &n.spare[0]
+	*p, n.spare = number, n.spare[1:]
+	return p, true
+}
+
+func (n *numberValue[T]) Set(v any) { n.ValueState.Set(*v.(*T)) }
+
 func (s *store) apply(e *effect) {
 	switch {
 	case e.kind == setState:

@@ -54,7 +54,8 @@ func (c *compiler) built(tree syntax.Tree, scope expr.Scope, want *schema.Type) 
 	var fields []expr.Field
 	for _, entry := range tree.Fields {
 		var field schema.Field
-		if name, known := entry.Name.Value, false; t != nil {
+		if name := entry.Name.Value; t != nil {
+			var known bool
 			if field, known = t.Field(name); !known {
 				c.fail(entry.Name.Position, fmt.Sprintf("%s has no field %q", t, name), suggest.For(name, t.FieldNames()))
 				continue
@@ -97,7 +98,8 @@ func (c *compiler) patched(record *expr.Expr, tree syntax.Tree, scope expr.Scope
 		case declared && entry.Value.IsMapping && field.Type.Kind == schema.Record:
 			e = c.patched(record.Field(field), entry.Value, scope)
 		case declared && entry.Value.IsMapping && field.Type.Required().Kind == schema.Record:
-			c.fail(entry.Name.Position, fmt.Sprintf("%q is optional, so there may be no record to change", field.Name), "give it an expression for its whole value")
+			c.fail(entry.Name.Position, fmt.Sprintf("%q is optional, so there may be no record to change", field.Name),
+				"give it an expression for its whole value")
 		case declared && entry.Value.IsNull():
 			e = c.value(entry.Value, scope, schema.OptionalOf(field.Type))
 		default:

@@ -114,6 +114,8 @@ func TestMistakes(t *testing.T) {
 		"i > 1 and b":        "write && for and",
 		"i = 1":              "compare with ==",
 		"s.replace('a'":      "ends too soon",
+		"has()":              "has() takes one field or state",
+		"hasValue()":         "hasValue() needs arguments",
 		"has(i)":             "has() is always true here",
 		"s.matches('(')":     "invalid matches argument",
 		"duration('1 d')":    "invalid duration argument",

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"time"
+	_ "time/tzdata" // so that time zones work where the system has none
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/operators"

@@ -192,7 +192,11 @@ func (c *compiler) call(e ast.Expr, x context) *schema.Type {
 	name, args := call.FunctionName(), call.Args()
 	switch name {
 	case "has":
-		c.has(e, args[0], x)
+		if len(args) != 1 || call.IsMemberFunction() {
+			c.refuse(e, "has() takes one field or state", "write has(x)")
+		} else {
+			c.has(e, args[0], x)
+		}
 		return nil
 	case operators.OptSelect:
 		return c.selection(e, args[0], fmt.Sprint(args[1].AsLiteral().Value()), x)
@@ -257,7 +261,7 @@ func proves(e ast.Expr, result bool) (present []string) {
 		return proves(args[0], !result)
 	case name == operators.LogicalAnd && result, name == operators.LogicalOr && !result:
 		return append(proves(args[0], result), proves(args[1], result)...)
-	case name == "has" && result:
+	case name == "has" && result && len(args) == 1:
 		subject = args[0]
 	case name == "hasValue" && result && len(args) == 0:
 		subject = call.Target()

@@ -153,7 +153,7 @@ func (d *decoder) structure(n *yaml.Node, into reflect.Value, m *Mapping) {
 
 func (d *decoder) field(k key, n *yaml.Node, into reflect.Value) {
 	if isEmpty(n) && !tagged(n) && (k.required || k.one || k.Type == textType) {
-		d.problems.Add(position(n), fmt.Sprintf("%q has no value", k.name), k.Tag.Get("doc"))
+		d.problems.Add(position(n), fmt.Sprintf("%q has no value", k.name), k.hint())
 		return
 	}
 	d.decode(n, into.FieldByIndex(k.Index))
@@ -172,7 +172,7 @@ func (d *decoder) complete(keys keys, given map[string]Position, m *Mapping) {
 	for _, k := range keys {
 		switch {
 		case k.required && !has(k.name):
-			d.problems.Add(m.Position, fmt.Sprintf("%q is missing", k.name), k.Tag.Get("doc"))
+			d.problems.Add(m.Position, fmt.Sprintf("%q is missing", k.name), k.hint())
 		case has(k.name) && len(k.with) > 0 && !slices.ContainsFunc(k.with, has):
 			d.problems.Add(given[k.name], fmt.Sprintf("%q cannot stand here", k.name), "it goes with "+strings.Join(k.with, " or "))
 		}

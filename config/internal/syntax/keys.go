@@ -15,6 +15,12 @@ type key struct {
 	with, enum           []string
 }
 
+// hint is the key's description as part of a sentence.
+func (k key) hint() string {
+	doc, _, _ := strings.Cut(k.Tag.Get("doc"), ". ")
+	return strings.ToLower(doc[:1]) + strings.TrimSuffix(doc[1:], ".")
+}
+
 type keys []key
 
 func keysOf(t reflect.Type) (all keys) {

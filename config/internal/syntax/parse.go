@@ -52,7 +52,7 @@ func (d *decoder) load(data []byte) *yaml.Node {
 		case errors.Is(err, io.EOF):
 			return root
 		case err != nil:
-			d.unreadable(err)
+			d.unreadable(err, data)
 			return nil
 		case document.Content[0].Tag == "!!null":
 		case root != nil:
@@ -64,7 +64,7 @@ func (d *decoder) load(data []byte) *yaml.Node {
 	}
 }
 
-func (d *decoder) unreadable(err error) {
+func (d *decoder) unreadable(err error, data []byte) {
 	at, message, hint := Position{1, 1}, err.Error(), ""
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
 		at, message = Position{max(load.Mark.Line, 1), max(load.Mark.Column, 1)}, load.Message
@@ -73,6 +73,8 @@ func (d *decoder) unreadable(err error) {
 			hint = "save the file as UTF-8"
 		case strings.Contains(message, "depth"):
 			message = fmt.Sprintf("it is nested deeper than the limit of %d", MaxDepth)
+		case bytes.ContainsRune(data, '\u00a0'):
+			hint = "the file has no-break spaces, as text copied from a web page may; replace them with plain ones"
 		case strings.Contains(message, "expected ','"):
 			hint = "check the brackets; inside {...} or [...] a comma ends a value, so " + hintQuote
 		case strings.Contains(message, "tab") || strings.Contains(message, "cannot start any token"):
