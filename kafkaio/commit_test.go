@@ -292,3 +292,15 @@ func TestInstancesAgreeOnTasksWhilePartitionsAreAdded(t *testing.T) {
 		b.holds("out", "new")
 	})
 }
+
+func TestAFirstStartThatWasCutShortSurvivesMorePartitions(t *testing.T) {
+	run(t, func(b *bed) {
+		first := b.start(kafkaio.Settings{})
+		for b.TopicInfo(changelog) == nil {
+			time.Sleep(time.Millisecond)
+		}
+		first.Kill("")
+		b.Grow("in", partitions+1)
+		b.exactAfterRestore()
+	})
+}

@@ -80,28 +80,36 @@ func (l *link) prepare(ctx context.Context, producer *txn.Producer) (*layout, er
 	for _, t := range topics {
 		others = append(others, t.Name)
 	}
-	inputs, found, err := l.survey(ctx, others...)
-	if err == nil {
-		err = l.checkInputs(inputs)
-	}
-	if err != nil {
-		return nil, err
-	}
-	lay := &layout{inputs: inputs, replay: found[l.names.replay()], meta: newMeta()}
-	// The second round finds out whether another instance recorded the same things first.
-	for recorded := false; ; recorded = true {
-		if found[l.names.meta()] != nil {
-			if lay.meta, err = l.readMeta(ctx); err != nil {
+	lay := &layout{}
+	var found map[string]*cluster.Topic
+	// Each further round finds out whether another instance recorded the same things first.
+	for {
+		var err error
+		if lay.meta, err = l.readMetaIfAny(ctx); err != nil {
+			return nil, err
+		}
+		if lay.sizes == nil { // after the meta, or a topic that another instance has just recorded would seem deleted
+			if lay.inputs, found, err = l.survey(ctx, others...); err != nil {
 				return nil, err
 			}
+			lay.replay = found[l.names.replay()]
+		}
+		if err := l.checkInputs(lay.inputs); err != nil {
+			return nil, err
 		}
 		if lay.tasks, err = l.countTasks(lay); err != nil {
 			return nil, err
 		}
-		if err := errors.Join(l.checkStates(lay.meta), l.checkIdentities(lay.meta, inputs, found)); err != nil {
+		if err := errors.Join(l.checkStates(lay.meta), l.checkIdentities(lay.meta, lay.inputs, found)); err != nil {
 			return nil, cluster.Fatal{Err: err}
 		}
-		if !recorded {
+		if lay.meta.Tasks == 0 {
+			if err := l.recordTasks(ctx, producer, lay.tasks); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if lay.sizes == nil {
 			if err := l.ensure(ctx, lay.tasks, topics...); err != nil {
 				return nil, err
 			}

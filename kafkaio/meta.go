@@ -85,6 +85,13 @@ func (l *link) readMeta(ctx context.Context) (*meta, error) {
 	})
 }
 
+func (l *link) readMetaIfAny(ctx context.Context) (*meta, error) {
+	if _, err := l.describe(ctx, l.names.meta()); err != nil || l.cluster.Topic(l.names.meta()) == nil {
+		return newMeta(), err
+	}
+	return l.readMeta(ctx)
+}
+
 func idOf(t *cluster.Topic) string { return hex.EncodeToString(t.ID[:]) }
 
 // keepers lists the job's own topics whose loss would go unnoticed but for their ids.
@@ -153,16 +160,29 @@ func (l *link) recordNews(ctx context.Context, producer *txn.Producer, lay *layo
 	if reflect.DeepEqual(news, newMeta()) {
 		return false, nil
 	}
+	return true, l.record(ctx, producer, news)
+}
+
+// recordTasks comes before the topics that have a partition for each task. Otherwise a first start
+// that was cut short could leave them too small for the next, if an input has grown meanwhile.
+func (l *link) recordTasks(ctx context.Context, producer *txn.Producer, tasks int) error {
+	if err := l.ensure(ctx, tasks, l.names.metaTopic()); err != nil {
+		return err
+	}
+	return l.record(ctx, producer, &meta{Format: storedFormat, Tasks: tasks, Asked: l.settings.Tasks})
+}
+
+func (l *link) record(ctx context.Context, producer *txn.Producer, news *meta) error {
 	record, err := json.Marshal(news)
 	if err != nil {
-		return false, err
+		return err
 	}
 	w := batch.NewWriter(l.compressor)
 	// A key of its own keeps each record from being compacted away.
 	if err := l.lane(w, l.names.meta(), 0).Add(&wire.Record{Key: []byte(rand.Text()), Value: record, Timestamp: time.Now().UnixMilli()}); err != nil {
-		return false, cluster.Fatal{Err: err}
+		return cluster.Fatal{Err: err}
 	}
-	return true, producer.Commit(ctx, w.Close(), nil, nil)
+	return producer.Commit(ctx, w.Close(), nil, nil)
 }
 
 func (l *link) firstSight(ctx context.Context, in input, known *meta) (topicFacts, error) {

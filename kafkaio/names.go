@@ -88,7 +88,7 @@ func internalConfig(policy string) map[string]string {
 // own lists the topics that must exist for the job to start, apart from inputs and outputs.
 func (n names) own() []Topic {
 	topics := []Topic{
-		{n.meta(), "meta", onePartition, internalConfig("compact")},
+		n.metaTopic(),
 		{n.progress(), "progress", onePartition, internalConfig("compact")},
 		{n.deadLetters(), "dead letters", anyPartitions, internalConfig("delete")},
 	}
@@ -101,6 +101,10 @@ func (n names) own() []Topic {
 		topics = append(topics, Topic{n.shuffle(step.Name), "shuffle", perTask, internalConfig("delete")})
 	}
 	return topics
+}
+
+func (n names) metaTopic() Topic {
+	return Topic{n.meta(), "meta", onePartition, internalConfig("compact")}
 }
 
 func (n names) replayTopic() Topic {
