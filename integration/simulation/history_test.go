@@ -97,8 +97,7 @@ func runHistory(seed uint64, verbose bool) (story string, err error) {
 		h.strike()
 	}
 	feeder.Wait()
-	h.model.drain()
-	h.finish()
+	h.finish(!backlog)
 	for _, in := range h.all {
 		in.Kill("")
 		if err := in.Wait(patience); errors.Is(err, testbed.ErrHung) {
@@ -109,7 +108,7 @@ func runHistory(seed uint64, verbose bool) (story string, err error) {
 }
 
 // finish lets the job come to rest as it is, or else runs it to the end, and judges its output.
-func (h *history) finish() {
+func (h *history) finish(moreInput bool) {
 	if !h.program.timed && h.fate.IntN(3) == 0 {
 		h.tell("waiting for the output")
 		for wait := timeout / 20; wait < patience && len(h.model.differences(h.observe())) > 0; wait += wait / 2 {
@@ -118,7 +117,12 @@ func (h *history) finish() {
 		h.stopAll()
 	} else {
 		h.settings.UntilEnd, h.settings.Drain = true, h.program.timed
-		for _, s := range h.stopAll() {
+		stopped := h.stopAll()
+		if moreInput { // which meets whatever state the restart comes up with
+			h.write(pick(h.feeding, h.sources...), 20)
+		}
+		h.model.drain()
+		for _, s := range stopped {
 			h.start(s)
 		}
 		if h.fate.IntN(3) == 0 {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -78,11 +77,10 @@ func TestTeeth(t *testing.T) {
 			testbed.Check(os.WriteFile(overlay, testbed.Must(json.Marshal(struct{ Replace map[string]string }{replace})), 0o600))
 			out, _ := exec.CommandContext(t.Context(), "go", "test", "-overlay", overlay, "-vet", "off", "-run", "Histories", "-timeout", "0", ".",
 				"-histories", "5000").CombinedOutput()
-			verdict := regexp.MustCompile(`the output is not the model's:\n.*`).Find(out)
-			if verdict == nil {
-				t.Fatalf("no history gave wrong output:\n%s", out)
+			if !strings.Contains(string(out), "the output is not the model's") {
+				t.Errorf("no history gave wrong output")
 			}
-			t.Logf("%s\n%s", regexp.MustCompile(`\d+ histories passed`).Find(out), verdict)
+			t.Logf("%s", out)
 		})
 	}
 }
