@@ -3,6 +3,7 @@ package simulation
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -113,7 +114,7 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func randomProgram(r *rand.Rand) *program {
 	p, kinds := &program{timed: r.IntN(2) == 0}, timelessKinds
 	if p.timed {
-		kinds = append(timedKinds[:len(timedKinds):len(timedKinds)], kinds...)
+		kinds = slices.Concat(timedKinds, kinds)
 	}
 	read := map[int]bool{}
 	add := func(kind string) {

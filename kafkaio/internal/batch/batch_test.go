@@ -160,7 +160,7 @@ func TestWeReadWhatFranzGoWrites(t *testing.T) {
 func TestAPartialBatchWaitsAndADamagedOneIsRefused(t *testing.T) {
 	d := newDecompressor(t)
 	log, want := write(t, kgo.NoCompression(), 600, 100, randomRecords(1, 25))
-	for end := range len(log) {
+	for end := range log {
 		got, next, err := read(d, log[:end], 0)
 		if span, _ := Span(log[:end]); err != nil || next != int64(len(got)) || max(span, 0) != next {
 			t.Fatalf("cut at %d: %d records, next %d, span %d, %v", end, len(got), next, span, err)
