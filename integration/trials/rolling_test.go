@@ -40,9 +40,12 @@ func TestARollingRestart(t *testing.T) {
 	report("warming up", 5*time.Second)
 	report("before the restarts", 5*time.Second)
 	for _, in := range instances {
+		began := time.Now()
 		in.Stop()
+		stopped := time.Since(began)
 		in.spawn()
 		in.awaitReady()
+		t.Logf("%s had stopped after %v, and was ready after %v", in.flags[1], stopped.Round(time.Millisecond), time.Since(began).Round(time.Millisecond))
 		report("restarting "+in.flags[1], 8*time.Second)
 	}
 	select {

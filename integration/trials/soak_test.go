@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// One instance runs for half an hour, and gains and loses tasks as the other restarts each minute.
+// One instance runs for half an hour. The other restarts each minute, by turns killed and stopped.
 func TestSoak(t *testing.T) {
 	const (
 		minutes   = 30

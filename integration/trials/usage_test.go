@@ -33,19 +33,20 @@ func (u *usage) sample(in *instance) {
 	}
 }
 
-// expectLevel compares the peak in the last third of the run with that in the middle third.
-// Steady growth from nothing would make it half as much again.
+// expectLevel compares the last third of the run with the middle third. Steady growth from nothing would
+// make it half as much again. The median counts too, since one spike in the middle would hide that.
 func (u *usage) expectLevel(t *testing.T, who string) {
 	t.Helper()
 	for i, samples := range u {
-		var peaks [6]float64
-		for part := range peaks {
-			peaks[part] = slices.Max(samples[len(samples)*part/len(peaks) : len(samples)*(part+1)/len(peaks)])
+		var medians, peaks [3]float64
+		for third := range 3 {
+			part := slices.Sorted(slices.Values(samples[len(samples)*third/3 : len(samples)*(third+1)/3]))
+			medians[third], peaks[third] = part[len(part)/2], part[len(part)-1]
 		}
-		r, middle, last := resources[i], max(peaks[2], peaks[3]), max(peaks[4], peaks[5])
-		t.Logf("%s, %s, peak in each sixth of the run: %.1f", who, r.name, peaks)
-		if last > 1.1*middle+r.slack {
-			t.Errorf("%s: %s rose from %.1f to %.1f", who, r.name, middle, last)
+		r := resources[i]
+		t.Logf("%s, %s in each third of the run: median %.1f, peak %.1f", who, r.name, medians, peaks)
+		if medians[2] > 1.1*medians[1]+r.slack || peaks[2] > 1.1*peaks[1]+r.slack {
+			t.Errorf("%s: %s went on rising", who, r.name)
 		}
 	}
 }
