@@ -1,6 +1,7 @@
 package kafkaio
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -54,7 +55,44 @@ func (l *link) checkStates(m *meta) error {
 			}
 		}
 	}
-	return errors.Join(problems...)
+	return errors.Join(append(problems, l.checkTables(m))...)
+}
+
+// isTable reports whether a source is read whole into state before it is used.
+func (l *link) isTable(origin *topology.Origin) bool {
+	return origin.Broadcast || slices.ContainsFunc(l.plan.Origins, func(o *topology.Origin) bool { return slices.Contains(o.WaitsFor, origin) })
+}
+
+// checkTables refuses new state that a table should fill, when the job has read past that table's rows.
+func (l *link) checkTables(m *meta) error {
+	read := map[string]string{} // by step without state: a table that it passes on, and that has been read before
+	for _, origin := range l.plan.Origins {
+		_, known := m.Topics[origin.Topic]
+		if l.isTable(origin) && (known || origin.Pattern != nil && slices.Contains(m.Patterns, origin.Pattern.String())) {
+			read[origin.Name] = origin.Name
+		}
+	}
+	for _, step := range l.plan.Steps {
+		table := read[step.Name]
+		for _, edge := range step.Inputs {
+			table = cmp.Or(table, read[edge.Step])
+		}
+		if !step.Stateful {
+			read[step.Name] = table
+			continue
+		}
+		replaces := slices.ContainsFunc(l.settings.Abandon, func(name string) bool {
+			return within([]string{step.Name}, name) && !slices.Contains(m.Abandoned, name)
+		})
+		for name, state := range step.States {
+			_, stored := m.Steps[step.Name][name]
+			if table != "" && !stored && (m.Steps[step.Name] == nil || replaces || state.Kind == "broadcast") {
+				return fmt.Errorf("step %q has new state that source %q should fill, but the job has read that source already, "+
+					"so the state would lack its earlier records. %s", step.Name, table, resetAdvice)
+			}
+		}
+	}
+	return nil
 }
 
 func misreading(now, stored topology.StoredState) error {

@@ -91,9 +91,16 @@ func (w *worker) closeFeeds() {
 func (f *feed) peek() (*wire.Record, error) {
 	r, err := f.cursor.Peek()
 	if err != nil && errors.Is(err, fetch.ErrGone) {
-		err = fmt.Errorf("%w. To go on without them, move the group's offsets with kafka-consumer-groups. %s", err, resetAdvice)
+		err = fmt.Errorf("%w. %s", err, f.gapAdvice())
 	}
 	return r, err
+}
+
+func (f *feed) gapAdvice() string {
+	if f.broadcast { // its position is not the group's
+		return resetAdvice
+	}
+	return "To go on without those records, move the group's offsets with kafka-consumer-groups. " + resetAdvice
 }
 
 // The stride doubles while a stretch of work is short, so a slow function never delays a commit for long.
@@ -145,7 +152,7 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 		return false, true, nil
 	}
 	for n, limit := 0, w.share(int(w.transactionBytes.Load())); len(w.merge) > 0; n++ {
-		if n == w.stride || n > 0 && w.outbox.writer.Size() >= limit {
+		if n == w.stride || n%16 == 1 && w.gathered() >= limit {
 			return true, false, nil
 		}
 		first := &w.merge[0]

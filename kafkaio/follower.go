@@ -133,6 +133,13 @@ func (f *follower) marked(task int, p cluster.Partition) (progress.Position, boo
 	return f.board.Position(task, p)
 }
 
+// hasRun reports whether a task's last mark knows of a keyed step.
+func (f *follower) hasRun(task int, step string) bool {
+	f.boardMu.Lock()
+	defer f.boardMu.Unlock()
+	return f.board.HasStep(task, step)
+}
+
 func (f *follower) run(ctx context.Context) error {
 	var tick <-chan time.Time
 	if len(f.watched) > 0 { // going quiet is news that no mark brings
@@ -197,15 +204,16 @@ func (f *follower) look(ctx context.Context) error {
 		return err
 	}
 	var shuffles []cluster.Partition
+	var own []int
 	// The run cannot end before our tasks have checked their offsets and marked where they stand.
 	started := f.assigned.Load()
 	f.eachWorker(func(w *worker) {
-		started = started && w.started.Load()
+		own, started = append(own, w.index), started && w.started.Load()
 		for _, step := range f.plan.Keyed {
 			shuffles = append(shuffles, cluster.Partition{Topic: f.names.shuffle(step.Name), Index: int32(w.index)})
 		}
 	})
-	last, next := f.outlook.Load(), f.assess(highs, asked, started)
+	last, next := f.outlook.Load(), f.assess(highs, asked, own, started)
 	unlisted := func(p cluster.Partition) bool { _, listed := last.shuffleEnds[p]; return !listed }
 	if next.frontiers.Equal(last.frontiers) && maps.Equal(next.loaded, last.loaded) && !slices.ContainsFunc(shuffles, unlisted) {
 		return nil
@@ -218,7 +226,7 @@ func (f *follower) look(ctx context.Context) error {
 	return nil
 }
 
-func (f *follower) assess(highs map[cluster.Partition]int64, asked time.Time, started bool) *outlook {
+func (f *follower) assess(highs map[cluster.Partition]int64, asked time.Time, own []int, started bool) *outlook {
 	f.boardMu.Lock()
 	defer f.boardMu.Unlock()
 	delay := time.Since(asked)
@@ -233,7 +241,15 @@ func (f *follower) assess(highs map[cluster.Partition]int64, asked time.Time, st
 		done, total := f.board.Toward(f.end, f.inputs)
 		f.done.Store(done)
 		f.total.Store(total)
-		reached := started && f.board.Reached(f.end, f.inputs)
+		goal := f.end
+		if some, _ := f.board.Drained(); some { // an instance that started earlier stopped at its own ends, and will never reach ours
+			goal = &progress.Goal{Ends: maps.Clone(f.ends)}
+			maps.DeleteFunc(goal.Ends, func(p cluster.Partition, _ int64) bool {
+				origin := f.plan.OriginOf(p.Topic)
+				return !slices.Contains(own, int(p.Index)%f.layout.tasks) || origin != nil && origin.Broadcast
+			})
+		}
+		reached := started && f.board.Reached(goal, f.inputs)
 		if reached && f.settings.Drain {
 			f.board.Drain()
 			_, reached = f.board.Drained()

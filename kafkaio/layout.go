@@ -147,8 +147,14 @@ func (l *link) countTasks(lay *layout) (int, error) {
 
 // watch returns errRelayout when topics or partitions have come or gone.
 func (l *link) watch(ctx context.Context, lay *layout) error {
-	_, found, err := l.survey(ctx, slices.Collect(maps.Keys(lay.sizes))...)
-	if err == nil && !maps.Equal(sizesOf(found), lay.sizes) {
+	sizes := maps.Clone(lay.sizes)
+	l.rulesMu.Lock()
+	for topic, rules := range l.rules { // these include the topics that sinks have chosen since
+		sizes[topic] = rules.partitions
+	}
+	l.rulesMu.Unlock()
+	_, found, err := l.survey(ctx, slices.Collect(maps.Keys(sizes))...)
+	if err == nil && !maps.Equal(sizesOf(found), sizes) {
 		return errRelayout
 	}
 	return err

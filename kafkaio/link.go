@@ -69,7 +69,7 @@ func (l *link) readAll(ctx context.Context, p cluster.Partition, visit func(*wir
 
 // topicRules is what a topic's configuration means for its writers and readers.
 type topicRules struct {
-	maxBytes int
+	partitions, maxBytes int
 	// compacts and expires tell the cleanup policy. Both are false if it could not be read.
 	compacts, expires bool
 	// In milliseconds: how far a timestamp may lead or lag the clock, and how long tombstones stay.
@@ -172,7 +172,8 @@ func (l *link) readRules(ctx context.Context, topics []string) error {
 			return otherwise
 		}
 		rules := topicRules{
-			maxBytes: int(number("max.message.bytes", 1<<20)), tombstones: number("delete.retention.ms", 24*60*60*1000),
+			partitions: len(l.cluster.Topic(topic.Name).Leaders),
+			maxBytes:   int(number("max.message.bytes", 1<<20)), tombstones: number("delete.retention.ms", 24*60*60*1000),
 			ahead: number("message.timestamp.after.max.ms", math.MaxInt64), behind: number("message.timestamp.before.max.ms", math.MaxInt64),
 			compacts: strings.Contains(config[cleanupPolicy], "compact"),
 			expires:  strings.Contains(config[cleanupPolicy], "delete") && (number(retention, -1) >= 0 || number("retention.bytes", -1) >= 0),

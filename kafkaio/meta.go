@@ -195,9 +195,8 @@ func (l *link) firstSight(ctx context.Context, in input, known *meta) (topicFact
 		return facts, err
 	}
 	var starts map[cluster.Partition]int64
-	isTable := in.origin.Broadcast || slices.ContainsFunc(l.plan.Origins, func(o *topology.Origin) bool { return slices.Contains(o.WaitsFor, in.origin) })
 	switch from := l.settings.From; {
-	case isTable: // part of a table would give wrong answers
+	case l.isTable(in.origin): // part of a table would give wrong answers
 	case from.Latest:
 		starts = ends
 	case !from.Time.IsZero():

@@ -48,6 +48,8 @@ func (n names) check() error {
 type Needs struct {
 	Topics []Topic
 	ACLs   []ACL
+	// Choosing names the sinks that choose their topics from the records, and need rights to those too.
+	Choosing []string
 }
 
 // A Topic is one that a job uses.
@@ -138,6 +140,11 @@ func (s *Service) Needs() Needs {
 		needs.Topics = append(needs.Topics, outputTopic(name))
 		allow("topic", name, false, "Write", "DescribeConfigs")
 	}
+	for _, step := range s.plan.Steps {
+		if step.Kind == "sink" && step.Topic == "" {
+			needs.Choosing = append(needs.Choosing, step.Name)
+		}
+	}
 	needs.Topics = append(append(needs.Topics, s.names.own()...), s.names.replayTopic())
 	allow("topic", s.settings.ID+"-", true, "Read", "Write", "Delete", "DescribeConfigs")
 	allow("group", s.settings.ID, true, "Read")
@@ -162,6 +169,9 @@ func (n Needs) String() string {
 			name += "*"
 		}
 		lines = append(lines, fmt.Sprintf("  %s %s: %s", acl.Resource, name, strings.Join(acl.Operations, ", ")))
+	}
+	for _, sink := range n.Choosing {
+		lines = append(lines, fmt.Sprintf("  and on each topic that %q may choose: Write, DescribeConfigs, and Create unless it exists", sink))
 	}
 	return strings.Join(lines, "\n")
 }

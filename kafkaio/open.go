@@ -3,6 +3,7 @@ package kafkaio
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
@@ -33,7 +34,7 @@ func (w *worker) open(calls context.Context) error {
 		return err
 	}
 	latest := make([]int64, len(w.feeds))
-	for i, f := range w.feeds {
+	for i, f := range slices.Backward(w.feeds) { // inputs first, as a loss is best told of them
 		if latest[i], err = w.place(f, commits, earliest[f.Partition]); err != nil {
 			return err
 		}
@@ -96,15 +97,23 @@ func (w *worker) place(f *feed, commits map[cluster.Partition]cluster.Commit, ea
 		return 0, cluster.Fatalf("the job has read topic %s, partition %d, to about offset %d, but group %s has no offset for it: "+
 			"it has expired or was deleted. Set the group's offsets with kafka-consumer-groups to go on from there. %s",
 			f.Topic, f.Index, marked.Offset, w.settings.ID, resetAdvice)
+	case f.shuffle && w.follower.hasRun(w.index, f.name):
+		_, end, err := w.cluster.Bounds(w.running, f.Partition)
+		if err == nil && end > earliest {
+			err = cluster.Fatalf("group %s has lost its offset for topic %s, partition %d, whose records may or may not have been processed: "+
+				"it has expired or was deleted. If the job was last stopped cleanly they were not, so set it to the earliest. %s",
+				w.settings.ID, f.Topic, f.Index, resetAdvice)
+		}
+		f.delivered = earliest
+		return progress.Start, err
 	case int(f.Index) < len(starts):
 		f.delivered, latest = starts[f.Index], progress.Start
 	default:
 		f.delivered, latest = earliest, progress.Start
 	}
 	if f.delivered < earliest {
-		return 0, cluster.Fatalf("topic %s, partition %d, is to be read from offset %d, but retention or a deletion has removed all before %d. "+
-			"To go on without those records, move the offsets of group %s with kafka-consumer-groups. %s",
-			f.Topic, f.Index, f.delivered, earliest, w.settings.ID, resetAdvice)
+		return 0, cluster.Fatalf("topic %s, partition %d, is to be read from offset %d, but retention or a deletion has removed all before %d. %s",
+			f.Topic, f.Index, f.delivered, earliest, f.gapAdvice())
 	}
 	return latest, nil
 }

@@ -91,7 +91,7 @@ func (o *outbox) Output(topic string) (topology.Output, error) {
 		}
 	}
 	rules, _ := w.rulesOf(topic)
-	o.outputs[topic] = &output{o, topic, rules, make([]*batch.Lane, len(w.cluster.Topic(topic).Leaders))}
+	o.outputs[topic] = &output{o, topic, rules, make([]*batch.Lane, rules.partitions)}
 	return o.outputs[topic], nil
 }
 

@@ -94,7 +94,7 @@ func (w *worker) turn() error {
 	if err := w.updateMark(false); err != nil {
 		return err
 	}
-	if w.workingSince.IsZero() && (w.outbox.writer.Size() > 0 || w.task.Pending() || slices.ContainsFunc(w.feeds, (*feed).moved)) {
+	if w.workingSince.IsZero() && (w.gathered() > 0 || slices.ContainsFunc(w.feeds, (*feed).moved)) {
 		w.workingSince, w.markStale, w.unsaved = w.now, true, true
 	}
 	switch {
@@ -116,8 +116,11 @@ func (w *worker) turn() error {
 func (w *worker) deliveryDue(busy bool) bool {
 	w.holding.Store(!busy && !w.workingSince.IsZero())
 	return !w.workingSince.IsZero() && (!busy && !w.committer.busy.Load() || w.swelling() ||
-		w.now.Sub(w.workingSince) >= w.pace.heartbeat || w.outbox.writer.Size() >= w.share(int(w.transactionBytes.Load())))
+		w.now.Sub(w.workingSince) >= w.pace.heartbeat || w.gathered() >= w.share(int(w.transactionBytes.Load())))
 }
+
+// gathered estimates the bytes of the next delivery.
+func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflushed() }
 
 // swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
 // those records, as in a join, so the task should not run far ahead of them.

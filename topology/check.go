@@ -45,7 +45,7 @@ func (g *Graph) nameSteps() {
 				name = fmt.Sprintf("%s-%d", base, seen[base])
 			}
 			if names[name] == nil {
-				n.name, names[name] = name, n
+				n.name, names[name], n.positional = name, n, n.topic == "" || name != base
 			}
 		}
 	}
@@ -155,7 +155,7 @@ func (g *Graph) keyedStep(n *node, a ancestry, keyed map[*node]*progress.Step) *
 	step := &progress.Step{Name: n.name, Reads: map[string]bool{}}
 	for _, feeder := range slices.SortedFunc(maps.Keys(a.nearest), byID) {
 		if feeder.keyed {
-			step.Upstream = append(step.Upstream, keyed[feeder])
+			step.Upstream, feeder.feedsShuffle = append(step.Upstream, keyed[feeder]), true
 		} else {
 			step.Sources = append(step.Sources, &feeder.source.Source)
 		}

@@ -1,14 +1,15 @@
 package topology
 
 import (
-	"slices"
-
 	"github.com/braid/braid/topology/state"
 )
 
-// Pending reports whether state has changed since the last flush.
-func (t *Task) Pending() bool {
-	return slices.ContainsFunc(t.steps, func(s *stepState) bool { return s.space.Changed() })
+// Unflushed estimates the bytes of state that have changed since the last flush.
+func (t *Task) Unflushed() (size int) {
+	for _, s := range t.steps {
+		size += s.space.Unflushed()
+	}
+	return size
 }
 
 // Flush gives the host what the task still holds: shuffled records, and the state that changed.

@@ -52,6 +52,9 @@ func (t *Task) deadLetter(at *node, l *wire.Letter, cause Count, reason error) {
 		return // every task meets this record, and one letter is enough
 	}
 	l.Step, l.Cause, l.Reason = at.name, cause.String(), reason.Error()
+	if at.positional {
+		l.Graph = t.plan.shape
+	}
 	if len(l.Reason) > maxReason {
 		l.Reason = strings.ToValidUTF8(l.Reason[:maxReason], "")
 	}
@@ -68,13 +71,17 @@ func (t *Task) deadLetter(at *node, l *wire.Letter, cause Count, reason error) {
 func (t *Task) Replay(l *wire.Letter) (err error) {
 	defer t.catch(&err)
 	n := t.plan.nodes[l.Step]
-	if n == nil || l.Encoding == wire.Omitted {
+	switch {
+	case n == nil || l.Encoding == wire.Omitted:
 		l.Reason = fmt.Sprintf("the letter has no value, or the job has no step %q to replay it at", l.Step)
-		if l.Broadcast && t.index != 0 {
-			return nil
-		}
-		return t.host.DeadLetter(l)
+	case n.positional && l.Graph != t.plan.shape:
+		l.Reason = fmt.Sprintf("the job's steps have changed, so %q may be another one now; give that name to the step that is meant", l.Step)
+	default:
+		t.entrance(n, l.Right).enterWith(&l.Entry, l.Encoding)
+		return nil
 	}
-	t.entrance(n, l.Right).enterWith(&l.Entry, l.Encoding)
-	return nil
+	if l.Broadcast && t.index != 0 {
+		return nil
+	}
+	return t.host.DeadLetter(l)
 }

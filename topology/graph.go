@@ -18,6 +18,8 @@ type node struct {
 	graph      *Graph
 	id         int
 	name, kind string
+	// positional says that its name, such as map-2, may be another step's once the job is edited.
+	positional bool
 	inputs     []*branch
 	branches   []*branch // the main output first, if there is one
 	// entrances bind the step's inputs to a task. They are what a shuffle or a replay enters by.
@@ -29,6 +31,7 @@ type node struct {
 	topic  string // of a source or a sink
 	// keyed steps own a shuffle. Only they and broadcast steps have state.
 	keyed, broadcast bool
+	feedsShuffle     bool // a keyed step has another downstream
 	// What the setup function declared.
 	states    map[string]StoredState
 	needsTime bool

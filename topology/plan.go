@@ -2,8 +2,10 @@ package topology
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"regexp"
 	"slices"
 
@@ -25,6 +27,7 @@ type Plan struct {
 	Warnings []string
 
 	nodes     map[string]*node
+	shape     string         // a hash of the steps and edges
 	broadcast map[*node]bool // the steps of broadcast sides
 	ownClock  map[*node]bool // the steps whose event time is not the Kafka timestamp
 }
@@ -122,12 +125,15 @@ func (g *Graph) probe() {
 }
 
 func (g *Graph) describe() {
+	shape := fnv.New64a()
+	defer func() { g.plan.shape = hex.EncodeToString(shape.Sum(nil)) }()
 	for _, n := range g.nodes {
 		step := Step{Name: n.name, Kind: n.kind, Topic: n.topic, Stateful: n.stateful(), States: n.states}
 		for _, b := range n.inputs {
 			step.Inputs = append(step.Inputs, Edge{b.node.name, b.name})
 		}
 		g.plan.Steps[n.id] = step
+		_, _ = fmt.Fprintln(shape, step.Name, step.Kind, step.Inputs) // a hash takes any bytes
 		g.plan.numberCounters(n)
 		for _, check := range n.checks {
 			if err := check(); err != nil {

@@ -19,8 +19,8 @@ func Value[V any](op KeyedScope, name string, options ...StateOption) *ValueStat
 	return &ValueState[V]{declareState(op.own(), "value", name, options, state.NewTable[V])}
 }
 
-// Get returns the current key's value, and whether it has one. A change to what it returns
-// lasts only if it is then Set.
+// Get returns the current key's value, and whether it has one. If you change what it returns,
+// as a slice or map allows, always Set it: otherwise the change may or may not survive a restart.
 func (s *ValueState[V]) Get() (V, bool) { return s.entries.get(s.entries.step.currentKey()) }
 
 // Set sets the current key's value.

@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"slices"
+
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/topology/progress"
 	"github.com/braid/braid/topology/state"
@@ -59,16 +61,23 @@ func (s *stepState) advance(limit int) (done bool) {
 		}
 		s.mark.Seen = s.frontier.Seen
 		_, own := s.earliest(EventTime)
+		if s.node.feedsShuffle && s.watermark != progress.Start && s.watermark != progress.End && s.awaitsWallClock() {
+			own = min(own, s.watermark+1) // the time that such a timer's output would have
+		}
 		s.mark.NextTimer = min(own, s.frontier.NextTimer)
 	}
 	return true
+}
+
+func (s *stepState) awaitsWallClock() bool {
+	return slices.ContainsFunc(s.queues, func(q *queue) bool { return q.clock == WallClock && !q.cleanup && q.Next() != state.Never })
 }
 
 func (s *stepState) flush() {
 	for owner := range s.parcels {
 		s.post(owner)
 	}
-	if !s.space.Changed() {
+	if s.space.Unflushed() == 0 {
 		return
 	}
 	if old := s.saved.Get(""); (old == nil || old.Value != s.watermark) && s.watermark != progress.Start {

@@ -82,6 +82,12 @@ func (b *Board) Position(task int, p Partition) (Position, bool) {
 	return position, found
 }
 
+// HasStep reports whether a task's mark speaks of a step.
+func (b *Board) HasStep(task int, step string) bool {
+	_, found := b.marks[task].Steps[step]
+	return found
+}
+
 // position is how far the job has read an input. Every task reads a broadcast one.
 func (b *Board) position(in Input) Position {
 	least, _ := b.Position(int(in.Index)%len(b.marks), in.Partition)

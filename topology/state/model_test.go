@@ -108,7 +108,7 @@ func (w *world) pop(n int) {
 func (w *world) commit() {
 	w.space.Flush(w.changelog.Put)
 	w.committedValues, w.committedAlarms = maps.Clone(w.values), maps.Clone(w.alarms)
-	w.same("changed after a flush", w.space.Changed(), false)
+	w.same("changed after a flush", w.space.Unflushed(), 0)
 	w.same("entries in the changelog", w.changelog.Len(), len(w.values)+len(w.alarms))
 }
 

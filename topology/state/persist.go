@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"math/rand/v2"
 
 	"github.com/braid/braid/topology/wire"
@@ -23,6 +24,7 @@ func (t *Table[V]) write(c *Cell[V], put Put) {
 		t.space.value = value
 		t.weigh(c, len(value))
 	}
+	t.typical = (7*cmp.Or(t.typical, len(value)) + len(value) + 8) / 8
 	t.space.check(put(t.storedKey(c.Key), value), t.name)
 }
 
@@ -64,9 +66,10 @@ func After(prefix string) string {
 	return ""
 }
 
-func (t *Table[V]) changes() int { return len(t.changed) }
-
 func (t *Table[V]) flush(put Put) {
+	if len(t.changed) > 0 {
+		defer func() { t.typical = max(t.typical, 1) }() // also if every key came and went
+	}
 	for _, c := range t.changed {
 		c.changed = false
 		if !c.present && !c.logged {

@@ -24,6 +24,7 @@ type Space struct {
 	fail       func(error)
 	tables     []table
 	weight     int
+	unflushed  int
 	key, value []byte
 }
 
@@ -32,7 +33,6 @@ type table interface {
 	save(Put)
 	trim(keep float64)
 	preload(room int)
-	changes() int
 }
 
 // NewSpace returns an empty cache over the store. fail must not return.
@@ -41,21 +41,15 @@ func NewSpace(store Store, fail func(error)) *Space { return &Space{store: store
 // Weight estimates the bytes of memory that the cache holds.
 func (s *Space) Weight() int { return s.weight }
 
-// Changed reports whether Flush has anything to give.
-func (s *Space) Changed() bool {
-	for _, t := range s.tables {
-		if t.changes() > 0 {
-			return true
-		}
-	}
-	return false
-}
+// Unflushed estimates the bytes that Flush would give. It is 0 only if nothing has changed.
+func (s *Space) Unflushed() int { return s.unflushed }
 
 // Flush puts the entries that changed since the last flush.
 func (s *Space) Flush(put Put) {
 	for _, t := range s.tables {
 		t.flush(put)
 	}
+	s.unflushed = 0
 }
 
 // Save puts the entries that changed since the last save. It must follow a flush, and the

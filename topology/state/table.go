@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"strings"
 	"unsafe"
 
@@ -52,6 +53,8 @@ type Table[V any] struct {
 	last    *Cell[V] // a read and then a write of one key cost one lookup
 	whole   bool     // the store has no key that cells lacks
 	unsaved bool
+	// typical is about the encoded size of its values, and stands for one that has not been encoded yet.
+	typical int
 }
 
 // NewTable adds a table to the space.
@@ -118,7 +121,7 @@ func (t *Table[V]) cached(key string) *Cell[V] {
 
 // blind adds a cell without asking the store what it replaces.
 func (t *Table[V]) blind(key string) *Cell[V] {
-	return t.admit(newCell[V](key, !t.whole), 0)
+	return t.admit(newCell[V](key, !t.whole), t.typical)
 }
 
 func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
@@ -154,9 +157,13 @@ func (t *Table[V]) weigh(c *Cell[V], encodedSize int) {
 	c.weight = int32(weight)
 }
 
+// unknownSize is large, so that a table's first flush comes early and tells its true size.
+const unknownSize = 16 << 10
+
 func (t *Table[V]) touch(c *Cell[V]) {
 	if !c.changed {
 		c.changed, c.unsaved, t.unsaved = true, true, true
 		t.changed = append(t.changed, c)
+		t.space.unflushed += len(c.Key) + cmp.Or(t.typical, unknownSize)
 	}
 }

@@ -15,6 +15,8 @@ type Letter struct {
 	Encoding      Encoding
 	// Broadcast marks a record that every task reads.
 	Broadcast bool
+	// Graph identifies the job's shape, if Step is a name that the step has only by its place in it.
+	Graph string
 }
 
 // An Encoding says what a dead letter's value holds.
@@ -35,7 +37,7 @@ const (
 // letterHeaders follow the record's own, in this order. docs/stored-data.md describes them.
 var letterHeaders = [...]string{
 	"braid.format", "braid.step", "braid.cause", "braid.reason", "braid.topic", "braid.partition", "braid.offset",
-	"braid.timestamp", "braid.event-time", "braid.encoding", "braid.right", "braid.broadcast",
+	"braid.timestamp", "braid.event-time", "braid.encoding", "braid.right", "braid.broadcast", "braid.graph",
 }
 
 const letterFormat = "1"
@@ -47,6 +49,7 @@ func (l *Letter) Pack(now int64) *Record {
 	values := [len(letterHeaders)]string{
 		letterFormat, l.Step, l.Cause, l.Reason, l.Topic, number(int64(l.Partition)), number(l.Offset),
 		number(l.Timestamp), number(l.EventTime), string(l.Encoding), strconv.FormatBool(l.Right), strconv.FormatBool(l.Broadcast),
+		l.Graph,
 	}
 	headers := l.Headers.List()
 	for i, name := range letterHeaders {
@@ -69,7 +72,7 @@ func OpenLetter(r *Record) (*Letter, error) {
 		err = errors.Join(err, bad)
 		return n
 	}
-	l := &Letter{Step: text(1), Cause: text(2), Reason: text(3), Encoding: Encoding(text(9)), Broadcast: text(11) == "true"}
+	l := &Letter{Step: text(1), Cause: text(2), Reason: text(3), Encoding: Encoding(text(9)), Broadcast: text(11) == "true", Graph: text(12)}
 	l.Record = Record{
 		Topic: text(4), Partition: int32(number(5)), Offset: number(6), Timestamp: number(7),
 		Key: r.Key, Value: r.Value, Headers: AppendHeaders(nil, headers[:own]),

@@ -48,11 +48,11 @@ var (
 const (
 	parcelFormat1 = "\x02\f\forders\x04\xd8\x04\x80\xa0\xab\xfe\xf9b\xf5\x9f\xab\xfe\xf9b\x02k\x16\x04\x02h\x021\bnull\x01\x02v\x02\x00\xc9\x04\x02\x00\x00\x01\x01\b\x00\x02\r\x81\xa0\xab" +
 		"\xfe\xf9b\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01\x01\x01\x00"
-	letterHeadersFormat1 = "\x1c\x02h\x021\bnull\x01\x18braid.format\x021\x14braid.step\nmatch\x16braid.cause\x10" +
+	letterHeadersFormat1 = "\x1e\x02h\x021\bnull\x01\x18braid.format\x021\x14braid.step\nmatch\x16braid.cause\x10" +
 		"rejected\x18braid.reason\x04no\x16braid.topic\forders\x1ebraid.partit" +
 		"ion\x022\x18braid.offset\x06300\x1ebraid.timestamp\x1a1700000000000 bra" +
 		"id.event-time\x025\x1cbraid.encoding\x10original\x16braid.right\nfals" +
-		"e\x1ebraid.broadcast\btrue"
+		"e\x1ebraid.broadcast\btrue\x16braid.graph\x00"
 )
 
 func pack(entries []Entry) []byte {
