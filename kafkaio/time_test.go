@@ -2,6 +2,8 @@ package kafkaio_test
 
 import (
 	"fmt"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,5 +39,38 @@ func TestWindowResultsAreNotLateTwoStepsOn(t *testing.T) {
 		b.start(kafkaio.Settings{}).SetLatency(func() time.Duration { return 20 * time.Millisecond })
 		b.eventually("every window has closed", func() bool { return len(b.Read("out"))+len(b.Read(deadLetters)) >= windows })
 		b.holds(deadLetters)
+	})
+}
+
+func TestAWallClockTimersOutputIsNotLateDownstream(t *testing.T) {
+	run(t, func(b *bed) {
+		const timers = 10
+		b.job = func(g *tp.Graph) {
+			byValue := func(s tp.Stream[string], salt string) tp.Keyed[string, string] {
+				return tp.KeyBy(s, func(v string) string { return salt + v })
+			}
+			in := tp.Source(g, "in", text).EventTime(time.Second, time.Millisecond)
+			rung := tp.KeyedProcess(byValue(in.Stream, ""), "ring", func(op *tp.KeyedOp[string, string]) func(string) error {
+				bell := op.Timer("bell", tp.WallClock, func(time.Time) error { op.Emit(op.Key()); return nil })
+				return func(v string) error {
+					bell.Set(op.Now().Add(time.Second + time.Duration(len(v))*50*time.Millisecond))
+					return nil
+				}
+			})
+			tp.KeyedProcess(byValue(rung.Stream, "x"), "judge", func(op *tp.KeyedOp[string, string]) func(string) error {
+				return func(string) error {
+					op.Emit(strconv.FormatBool(op.Record().Time().After(op.Watermark())))
+					return nil
+				}
+			}).Sink("out", text)
+		}
+		var onTime []string
+		for i := range timers {
+			b.Write(&kgo.Record{Topic: "in", Value: []byte(strings.Repeat("k", i+1))})
+			onTime = append(onTime, "true")
+		}
+		b.start(kafkaio.Settings{}).SetLatency(func() time.Duration { return 10 * time.Millisecond })
+		b.eventually("every timer has fired", func() bool { return len(b.Read("out")) >= timers })
+		b.holds("out", onTime...)
 	})
 }

@@ -212,3 +212,33 @@ func TestATimerMayClearItsStateAndReject(t *testing.T) {
 		equal(t, j.Driver.Stored("step"), 0)
 	})
 }
+
+func TestALetterOfAnUnnamedStepIsNotReplayedIntoOtherSteps(t *testing.T) {
+	picky := func(maps int, name string, mended bool) *topologytest.Driver {
+		g := new(tp.Graph)
+		s := tp.Source(g, "in", text).Stream
+		for range maps {
+			s = tp.Map(s, strings.ToUpper)
+		}
+		tp.TryMap(s, func(_ context.Context, v string) (string, error) {
+			if !mended {
+				return "", tp.Reject(errBroken)
+			}
+			return v, nil
+		}).Named(name).Sink("out", text)
+		d, err := topologytest.New(g, topologytest.Options{})
+		equal(t, err, nil)
+		return d
+	}
+	before := picky(0, "", false)
+	equal(t, errors.Join(before.Send("in", keyed("k", "x")), before.Run()), nil)
+	letters := before.DeadLetters()
+
+	edited := picky(1, "", true)
+	equal(t, edited.Replay(letters...), nil)
+	equal(t, len(edited.Read("out")), 0)
+
+	named := picky(1, "map", true)
+	equal(t, named.Replay(edited.DeadLetters()...), nil)
+	equal(t, named.ReadText("out"), []string{"x"})
+}
