@@ -156,11 +156,11 @@ func (s *Service) Needs() Needs {
 func (n Needs) String() string {
 	lines := []string{`The job needs these topics ("tasks" is by default the partition count of its largest input):`}
 	for _, t := range n.Topics {
-		line := fmt.Sprintf("  %s: %s, partitions: %s", t.Name, t.Role, t.Partitions)
+		facts := []string{fmt.Sprintf("  %s: %s, partitions: %s", t.Name, t.Role, t.Partitions)}
 		for _, key := range slices.Sorted(maps.Keys(t.Config)) {
-			line += ", " + key + "=" + t.Config[key]
+			facts = append(facts, key+"="+t.Config[key])
 		}
-		lines = append(lines, line)
+		lines = append(lines, strings.Join(facts, ", "))
 	}
 	lines = append(lines, "and these rights:")
 	for _, acl := range n.ACLs {

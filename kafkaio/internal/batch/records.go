@@ -23,11 +23,11 @@ func (b *records) add(r *wire.Record) {
 	data = wire.AppendInt(wire.AppendInt(data, delta), int64(b.count))
 	data = wire.AppendBytes(wire.AppendBytes(data, r.Key), r.Value)
 	if len(r.Headers) == 0 {
-		b.data = append(data, 0)
+		data = append(data, 0)
 	} else {
-		b.data = append(data, r.Headers...)
+		data = append(data, r.Headers...)
 	}
-	b.count, b.later = b.count+1, max(b.later, r.Timestamp)
+	b.data, b.count, b.later = data, b.count+1, max(b.later, r.Timestamp)
 }
 
 func intSize(n int64) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }

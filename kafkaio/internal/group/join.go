@@ -28,7 +28,10 @@ func (m *Member) join(ctx context.Context) error {
 	claim.Generation = before.Generation
 	metadata := kmsg.NewConsumerMemberMetadata()
 	metadata.Topics = slices.Sorted(maps.Keys(cluster.ByTopic(m.Partitions)))
-	metadata.UserData, _ = json.Marshal(claim) // numbers always encode
+	var err error
+	if metadata.UserData, err = json.Marshal(claim); err != nil {
+		return err
+	}
 
 	req := kmsg.NewPtrJoinGroupRequest()
 	req.Group, req.MemberID, req.InstanceID, req.ProtocolType = m.Group, before.Member, before.Instance, protocolType
@@ -106,7 +109,10 @@ func (m *Member) assign(members []kmsg.JoinGroupResponseMember) ([]kmsg.SyncGrou
 			}
 			assignment.Topics = append(assignment.Topics, t)
 		}
-		assignment.UserData, _ = json.Marshal(share) // numbers always encode
+		var err error
+		if assignment.UserData, err = json.Marshal(share); err != nil {
+			return nil, err
+		}
 		assignments[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: members[i].MemberID, MemberAssignment: assignment.AppendTo(nil)}
 	}
 	return assignments, nil
