@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"strconv"
 
 	"github.com/shopspring/decimal"
@@ -163,24 +164,29 @@ func parseUint(text []byte, mark byte) (uint64, error) {
 	return whole.Uint64(), nil
 }
 
-func parseFloat(text []byte, mark byte, bits int) (float64, error) {
-	// Both operands are exact, so their quotient is rounded correctly.
-	digits, scale, negative, ok := plain(text, mark)
-	if ok && digits < 1<<53 && bits == 64 {
-		f := float64(int64(digits)) / float64(int64(powersOfTen[scale]))
+// quotient returns the float nearest to n/d. It divides to over 60 bits and keeps a sticky last
+// bit for any remainder, so the conversion rounds as the exact quotient would.
+func quotient(n, d uint64) float64 {
+	nShift, dShift := bits.LeadingZeros64(n), bits.LeadingZeros64(d)
+	n <<= nShift
+	q, remainder := bits.Div64(n>>2, n<<62, d<<dShift)
+	scale := math.Float64frombits(uint64(1023+dShift-nShift-62) << 52)
+	return float64(int64(q|min(remainder, 1))) * scale
+}
+
+func parseFloat(text []byte, mark byte, size int) (float64, error) {
+	if digits, scale, negative, ok := plain(text, mark); ok && size == 64 {
+		f := quotient(digits, powersOfTen[scale])
 		if negative {
 			f = -f
 		}
 		return f, nil
 	}
-	if ok && mark == '.' {
-		return strconv.ParseFloat(string(text), bits) // 18 digits are in any float's range
-	}
 	number, err := tidy(text, mark)
 	if err != nil {
 		return 0, err
 	}
-	f, err := strconv.ParseFloat(number, bits)
+	f, err := strconv.ParseFloat(number, size)
 	switch {
 	case errors.Is(err, strconv.ErrRange):
 		return 0, ErrRange
@@ -190,12 +196,12 @@ func parseFloat(text []byte, mark byte, bits int) (float64, error) {
 	return f, nil
 }
 
-func appendFloat(dst []byte, f float64, bits int) ([]byte, error) {
+func appendFloat(dst []byte, f float64, size int) ([]byte, error) {
 	if !Finite(f) {
 		return dst, ErrNotFinite
 	}
-	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
-		return strconv.AppendFloat(dst, f, 'e', -1, bits), nil
+	if abs := math.Abs(f); abs != 0 && (abs < 1e-6 || abs >= 1e21) {
+		return strconv.AppendFloat(dst, f, 'e', -1, size), nil
 	}
-	return strconv.AppendFloat(dst, f, 'f', -1, bits), nil
+	return strconv.AppendFloat(dst, f, 'f', -1, size), nil
 }
