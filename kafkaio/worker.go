@@ -2,6 +2,7 @@ package kafkaio
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -65,6 +66,7 @@ func (w *worker) run() error {
 	err := w.open(calls)
 	for err == nil && w.running.Err() == nil {
 		err = w.turn()
+		runtime.Gosched() // or each hop of a request would wait out every busy worker's time slice
 	}
 	if err == nil {
 		return w.checkpoint()

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// fullSize is where a batch closes. Larger ones compress no better, and fall out of the CPU's cache.
-	fullSize = 256 << 10
+	// fullSize is where a batch closes. A request takes one batch for each partition, so smaller ones cost round trips.
+	fullSize = 1 << 20
 	// looseSize is below what a batch is handed on open, to be merged with those of other tasks.
 	looseSize = 16 << 10
 	// recordOverhead is the most that framing adds to a record's key, value and headers.
