@@ -51,7 +51,7 @@ type Settings struct {
 }
 
 // DefaultMemory is the default of [Settings.Memory].
-const DefaultMemory = 192 << 20
+const DefaultMemory = 128 << 20
 
 // A Start is a place in the input topics. Its zero value is the earliest offsets.
 type Start struct {

@@ -41,7 +41,7 @@ type Running struct {
 	Instance        string        `placeholder:"NAME" help:"A stable name, with which this instance keeps its tasks while it restarts."`
 	Tasks           int           `placeholder:"N" help:"The number of tasks, fixed once there is state. Default: the largest input's partitions."`
 	Abandon         []string      `placeholder:"STEP[/STATE]" help:"Go on without this stored state, which the job no longer declares."`
-	Memory          Size          `placeholder:"SIZE" help:"State to keep in memory. Default: 192MiB, or a quarter of the container's limit if that is less."`
+	Memory          Size          `placeholder:"SIZE" help:"State to keep in memory. Default: 128MiB, or a quarter of the container's limit if that is less."`
 	Compression     string        `placeholder:"CODEC" help:"One of none, gzip, snappy, lz4 and zstd. Default: snappy."`
 	MaxRequestBytes Size          `placeholder:"SIZE" help:"The largest produce request. Default: 8MiB."`
 	MaxFailureRate  float64       `placeholder:"SHARE" help:"Stop when over this share of a source's records fail; 1 never stops. Default: 0.9."`

@@ -50,10 +50,11 @@ const (
 func (d *Dir) Open(o Options) (*Store, error) {
 	broken, fail := context.WithCancelCause(context.Background())
 	s := &Store{path: d.path, broken: broken}
-	// The write buffers come out of the cache's size.
+	// The write buffers come out of the cache's size. They are small because, in a build with cgo, Pebble takes
+	// them from malloc, which keeps freed ones for each thread. Large writes pass them by.
 	options := &pebble.Options{
 		FS: cmp.Or(o.FS, vfs.Default), DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{o.Log, fail},
-		CacheSize: int64(o.Memory), MemTableSize: uint64(min(max(o.Memory/6, 1<<20), 256<<20)), MemTableStopWritesThreshold: 3,
+		CacheSize: int64(o.Memory * 2 / 3), MemTableSize: uint64(min(max(o.Memory/48, 1<<20), 256<<20)), MemTableStopWritesThreshold: 16,
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { fail(err) },
