@@ -75,14 +75,16 @@ func (o *outbox) Output(topic string) (topology.Output, error) {
 		return known, nil
 	}
 	w := o.worker
-	switch {
-	case topology.CheckTopicName(topic) != nil:
-		return nil, topology.CheckTopicName(topic)
-	case w.names.internal(topic):
+	if err := topology.CheckTopicName(topic); err != nil {
+		return nil, err
+	}
+	if w.names.internal(topic) {
 		return nil, topology.Rejectf("the topic that was chosen is an internal one")
-	case w.plan.OriginOf(topic) != nil:
-		return nil, topology.Rejectf("the job reads the topic that was chosen, so it would feed itself")
-	case len(o.outputs) >= maxOutputs:
+	}
+	if err := w.plan.CheckNotInput(topic); err != nil {
+		return nil, err
+	}
+	if len(o.outputs) >= maxOutputs {
 		return nil, topology.Rejectf("the job has chosen %d topics already, which is the limit", maxOutputs)
 	}
 	if _, known := w.rulesOf(topic); !known {

@@ -98,6 +98,14 @@ func (p *Plan) OriginOf(topic string) *Origin {
 	return matching
 }
 
+// CheckNotInput rejects a record whose sink has chosen a topic that the job reads.
+func (p *Plan) CheckNotInput(topic string) error {
+	if p.OriginOf(topic) != nil {
+		return Rejectf("the job reads the topic that was chosen, so it would feed itself")
+	}
+	return nil
+}
+
 func (p *Plan) broadcasts(n *node, right bool) bool { return p.broadcast[n] || n.broadcast && right }
 
 // probe runs the setup functions, to learn what they declare.

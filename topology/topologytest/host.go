@@ -142,8 +142,8 @@ func (h *host) Backoff(cause error, attempt int) error {
 }
 
 func (h *host) Output(topic string) (topology.Output, error) {
-	if h.driver.plan.OriginOf(topic) != nil {
-		return nil, topology.Rejectf("the job reads the topic that was chosen, so it would feed itself")
+	if err := h.driver.plan.CheckNotInput(topic); err != nil {
+		return nil, err
 	}
 	return output{h.driver, topic}, topology.CheckTopicName(topic)
 }
