@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"unsafe"
 
 	"github.com/twmb/avro"
 	"github.com/twmb/franz-go/pkg/sr"
 
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/codecs/internal/confluent"
-	"github.com/braid/braid/codecs/internal/fields"
 	"github.com/braid/braid/codecs/registry"
 )
 
@@ -42,7 +42,7 @@ func compile(spec confluent.Spec) (format confluent.Format, err error) {
 	if err != nil {
 		return format, err
 	}
-	if format.Read, err = reader(ours, spec.Type); err != nil {
+	if format.Read, err = reader(ours, nil, spec.Type); err != nil {
 		return format, err
 	}
 	format.Write, format.Unwritable = writer(ours, spec.Type)
@@ -51,14 +51,12 @@ func compile(spec confluent.Spec) (format confluent.Format, err error) {
 		if err != nil {
 			return nil, err
 		}
-		// Avro's own resolution adds the defaults and aliases of a schema that the user gave.
-		// It needs records of the same name; others are matched by their fields alone.
-		if spec.Schema != "" {
-			if resolved, err := avro.Resolve(theirs, ours); err == nil {
-				theirs = resolved
-			}
+		// A schema that the user gave adds its defaults and aliases, if Avro's rules can resolve the
+		// two. They need records of the same name; others are matched by their fields alone.
+		if spec.Schema != "" && avro.CheckCompatibility(theirs, ours) == nil {
+			return reader(theirs, ours.Root(), spec.Type)
 		}
-		return reader(theirs, spec.Type)
+		return reader(theirs, nil, spec.Type)
 	}
 	return format, nil
 }
@@ -83,47 +81,18 @@ func parseAfterReferences(s *confluent.Schema, names *avro.SchemaCache, done map
 	return names.Parse(s.Text)
 }
 
-func reader(schema *avro.Schema, t reflect.Type) (confluent.Read, error) {
-	root, err := newLinker(false).link(schema.Root(), t, false)
-	if err != nil {
-		return nil, err
-	}
-	options := []avro.Opt{avro.SkipUnknown()}
-	return func(payload []byte, into any) error {
-		wire := reflect.New(root.wire)
-		rest, err := schema.Decode(payload, wire.Interface(), options...)
-		if err != nil {
-			return reword(err, "is cut short, corrupt, or not written with its schema")
-		}
-		if len(rest) > 0 {
+func reader(schema *avro.Schema, given *avro.SchemaNode, t reflect.Type) (confluent.Read, error) {
+	read, err := readers{}.link(schema.Root(), given, t, false)
+	return func(payload []byte, into unsafe.Pointer) error {
+		rest, err := read(payload, into, 0)
+		if err == nil && len(rest) > 0 {
 			return errors.New("goes on after its end; check the schema, and whether the topic is framed")
 		}
-		return root.convert(reflect.ValueOf(into).Elem(), wire.Elem())
-	}, nil
+		return err
+	}, err
 }
 
 func writer(schema *avro.Schema, t reflect.Type) (confluent.Write, error) {
-	root, err := newLinker(true).link(schema.Root(), t, false)
-	if err != nil {
-		return nil, err
-	}
-	return func(dst []byte, value any) ([]byte, error) {
-		wire := reflect.New(root.wire)
-		if err := root.convert(wire.Elem(), reflect.ValueOf(value).Elem()); err != nil {
-			return dst, err
-		}
-		out, err := schema.AppendEncode(dst, wire.Interface())
-		return out, reword(err, "does not fit the schema; check an enum's symbols, a fixed's size and a decimal's precision")
-	}, nil
-}
-
-// reword keeps only the field's name from the library's error, which may quote the payload.
-func reword(err error, cause string) error {
-	if err == nil {
-		return nil
-	}
-	if bad, ok := errors.AsType[*avro.SemanticError](err); ok && bad.Field != "" {
-		return fields.In(bad.Field, errors.New(cause))
-	}
-	return errors.New(cause)
+	write, err := writers{}.link(schema.Root(), t)
+	return func(dst []byte, value unsafe.Pointer) ([]byte, error) { return write(dst, value, 0) }, err
 }

@@ -29,11 +29,13 @@ func TypeOf(schema string) (reflect.Type, error) {
 }
 
 func typeOf(n *avro.SchemaNode, outer []string) (reflect.Type, error) {
-	branches, nullable := branchesOf(n)
+	branches := branchesOf(n)
+	nullable := slices.ContainsFunc(branches, isNull)
+	branches = slices.DeleteFunc(branches, isNull)
 	if len(branches) != 1 {
 		return nil, errors.New("is not of one type, with or without null; declare the fields that the job needs")
 	}
-	t, err := valueTypeOf(definition(branches[0]), outer)
+	t, err := valueTypeOf(branches[0], outer)
 	if err == nil && nullable {
 		t = reflect.PointerTo(t)
 	}
@@ -59,7 +61,7 @@ func valueTypeOf(n *avro.SchemaNode, outer []string) (reflect.Type, error) {
 		}
 		return container(elem), nil
 	}
-	name := n.Namespace + "." + n.Name
+	name := fullName(n)
 	if slices.Contains(outer, name) {
 		return nil, fields.ErrRecursive
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/sr"
 	"google.golang.org/protobuf/proto"
@@ -51,12 +52,12 @@ func compileGenerated[M proto.Message](spec confluent.Spec) (confluent.Format, e
 	var none M
 	messageType := none.ProtoReflect().Type()
 	return newFormat(spec, messageType.Descriptor(),
-		func(payload []byte, into any) error {
+		func(payload []byte, into unsafe.Pointer) error {
 			m := messageType.New().Interface()
-			*into.(*M) = m.(M)
+			*(*M)(into) = m.(M)
 			return unmarshal(payload, m)
 		},
-		func(dst []byte, value any) ([]byte, error) { return marshal(dst, *value.(*M)) })
+		func(dst []byte, value unsafe.Pointer) ([]byte, error) { return marshal(dst, *(*M)(value)) })
 }
 
 // Of returns the codec of values that are pointers to the struct type t, whose fields are those of
@@ -114,9 +115,13 @@ func newFormat(spec confluent.Spec, ours protoreflect.MessageDescriptor, read co
 	}, err
 }
 
+func notValid(message protoreflect.MessageDescriptor, cause error) error {
+	return fmt.Errorf("is not a valid %s: %w", message.FullName(), cause)
+}
+
 func unmarshal(payload []byte, into proto.Message) error {
 	if err := (proto.UnmarshalOptions{Merge: true}).Unmarshal(payload, into); err != nil {
-		return fmt.Errorf("is not a valid %s: %w", into.ProtoReflect().Descriptor().FullName(), err)
+		return notValid(into.ProtoReflect().Descriptor(), err)
 	}
 	return nil
 }

@@ -1,158 +1,119 @@
 package protobuf
 
 import (
-	"errors"
-	"math/big"
 	"reflect"
-	"strconv"
+	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/shopspring/decimal"
 	"google.golang.org/protobuf/reflect/protoreflect"
-	"google.golang.org/protobuf/types/dynamicpb"
 
+	"github.com/braid/braid/codecs/internal/confluent/slot"
+	"github.com/braid/braid/codecs/internal/exact"
 	"github.com/braid/braid/codecs/internal/fields"
 	"github.com/braid/braid/codecs/internal/scalar"
 )
 
-// A single is a field's value seen as one Go value: a scalar, an enum, or a message that stands for one.
-type single struct {
-	natural reflect.Type
-	get     func(protoreflect.Value) (any, error)
-	set     func(any) (protoreflect.Value, error)
-}
+// The messages, other than wrappers, that stand for one value.
+const timestampName, confluentDecimalName, googleDecimalName = "google.protobuf.Timestamp", "confluent.type.Decimal", "google.type.Decimal"
 
-// singleOf takes our type into account only for an enum, which is its number or its name.
-func singleOf(f protoreflect.FieldDescriptor, ours reflect.Type) (single, bool) {
+// naturalType returns the type that holds a field's values, or nil if they are messages that stand for no single value.
+func naturalType(f protoreflect.FieldDescriptor) reflect.Type {
 	switch m := f.Message(); {
-	case f.Enum() != nil && ours.Kind() == reflect.String:
-		return enumByName(f.Enum().Values()), true
 	case f.Enum() != nil:
-		return single{
-			reflect.TypeFor[protoreflect.EnumNumber](),
-			func(v protoreflect.Value) (any, error) { return v.Enum(), nil }, setScalar,
-		}, true
+		return reflect.TypeFor[string]()
 	case m == nil:
-		return single{scalarTypes[f.Kind()], func(v protoreflect.Value) (any, error) { return v.Interface(), nil }, setScalar}, true
-	case m.FullName() == "google.protobuf.Timestamp":
-		return timestamp(m), true
-	case m.FullName() == "confluent.type.Decimal":
-		return confluentDecimal(m), true
-	case m.FullName() == "google.type.Decimal":
-		return wrapper(m, decimalText), true
+		return kinds[f.Kind()].natural
+	case m.FullName() == timestampName:
+		return fields.Time
+	case m.FullName() == confluentDecimalName, m.FullName() == googleDecimalName:
+		return fields.Decimal
 	case m.ParentFile().Path() == "google/protobuf/wrappers.proto":
-		inner, _ := singleOf(m.Fields().Get(0), ours)
-		return wrapper(m, inner), true
+		return naturalType(m.Fields().Get(0))
 	}
-	return single{}, false
+	return nil
 }
 
-var (
-	int32Type, int64Type   = reflect.TypeFor[int32](), reflect.TypeFor[int64]()
-	uint32Type, uint64Type = reflect.TypeFor[uint32](), reflect.TypeFor[uint64]()
-
-	scalarTypes = map[protoreflect.Kind]reflect.Type{
-		protoreflect.BoolKind:   reflect.TypeFor[bool](),
-		protoreflect.StringKind: reflect.TypeFor[string](), protoreflect.BytesKind: reflect.TypeFor[[]byte](),
-		protoreflect.FloatKind: reflect.TypeFor[float32](), protoreflect.DoubleKind: reflect.TypeFor[float64](),
-		protoreflect.Int32Kind: int32Type, protoreflect.Sint32Kind: int32Type, protoreflect.Sfixed32Kind: int32Type,
-		protoreflect.Int64Kind: int64Type, protoreflect.Sint64Kind: int64Type, protoreflect.Sfixed64Kind: int64Type,
-		protoreflect.Uint32Kind: uint32Type, protoreflect.Fixed32Kind: uint32Type,
-		protoreflect.Uint64Kind: uint64Type, protoreflect.Fixed64Kind: uint64Type,
+type (
+	timestamp struct {
+		Seconds int64 `json:"seconds"`
+		Nanos   int32 `json:"nanos"`
+	}
+	confluentDecimal struct {
+		Unscaled  []byte `json:"value"`
+		Precision uint32 `json:"precision"`
+		Scale     int32  `json:"scale"`
+	}
+	googleDecimal struct {
+		Text []byte `json:"value"`
 	}
 )
 
-func setScalar(v any) (protoreflect.Value, error) { return protoreflect.ValueOf(v), nil }
+// single links the fields of a message that has a natural type to one value of ours.
+func (l linker) single(m protoreflect.MessageDescriptor, t reflect.Type) (link, error) {
+	switch m.FullName() {
+	case timestampName:
+		return standIn(l, m, t,
+			func(w timestamp) (time.Time, error) { return time.Unix(w.Seconds, int64(w.Nanos)).UTC(), nil },
+			func(at time.Time) timestamp { return timestamp{at.Unix(), int32(at.Nanosecond())} })
+	case confluentDecimalName:
+		return standIn(l, m, t,
+			func(w confluentDecimal) (decimal.Decimal, error) { return slot.Decimal(w.Unscaled, int(w.Scale)) },
+			func(d decimal.Decimal) confluentDecimal {
+				return confluentDecimal{slot.TwosComplement(d.Coefficient(), 0), uint32(d.NumDigits()), -d.Exponent()}
+			})
+	case googleDecimalName:
+		return standIn(l, m, t,
+			func(w googleDecimal) (decimal.Decimal, error) { return scalar.ParseDecimal(w.Text, '.') },
+			func(d decimal.Decimal) googleDecimal { return googleDecimal{scalar.AppendDecimal(nil, d)} })
+	}
+	value, err := scalarLink(m.Fields().Get(0), t)
+	wrapper := l.assemble(new(messageLink), m, part(m.Fields().Get(0), value, 0))
+	return link{wrapper.read, wrapper.write}, err
+}
 
-// enumByName gives a number that has no name as its digits, so that it is written again as it came.
-func enumByName(values protoreflect.EnumValueDescriptors) single {
-	return single{
-		natural: reflect.TypeFor[string](),
-		get: func(v protoreflect.Value) (any, error) {
-			if known := values.ByNumber(v.Enum()); known != nil {
-				return string(known.Name()), nil
-			}
-			return strconv.Itoa(int(v.Enum())), nil
-		},
-		set: func(v any) (protoreflect.Value, error) {
-			if known := values.ByName(protoreflect.Name(v.(string))); known != nil {
-				return protoreflect.ValueOfEnum(known.Number()), nil
-			}
-			n, err := strconv.ParseInt(v.(string), 10, 32)
+// standIn links a message whose fields, held in a Wire, stand for a T.
+func standIn[Wire, T any](l linker, m protoreflect.MessageDescriptor, t reflect.Type, get func(Wire) (T, error), set func(T) Wire) (link, error) {
+	ours, ok := slot.Of[T](t)
+	if !ok {
+		return link{}, exact.Mismatch(reflect.TypeFor[T](), t)
+	}
+	message, err := l.message(m, reflect.TypeFor[Wire]())
+	return through(reflect.TypeFor[Wire](), link{message.read, message.write},
+		func(p, wire unsafe.Pointer) error {
+			value, err := get(*(*Wire)(wire))
 			if err != nil {
-				return protoreflect.Value{}, errors.New("is none of its enum's names")
+				return err
 			}
-			return protoreflect.ValueOfEnum(protoreflect.EnumNumber(n)), nil
+			return ours.Set(p, value)
 		},
-	}
+		func(wire, p unsafe.Pointer) error {
+			value, err := ours.Get(p)
+			*(*Wire)(wire) = set(value)
+			return err
+		}), err
 }
 
-// build makes a message from the values of its fields, in order.
-func build(m protoreflect.MessageDescriptor, values ...any) protoreflect.Value {
-	message := dynamicpb.NewMessage(m)
-	for i, v := range values {
-		message.Set(m.Fields().Get(i), protoreflect.ValueOf(v))
-	}
-	return protoreflect.ValueOfMessage(message)
-}
-
-// part returns a field of a message by its position.
-func part(v protoreflect.Value, i int) protoreflect.Value {
-	return v.Message().Get(v.Message().Descriptor().Fields().Get(i))
-}
-
-func wrapper(m protoreflect.MessageDescriptor, inner single) single {
-	return single{
-		natural: inner.natural,
-		get:     func(v protoreflect.Value) (any, error) { return inner.get(part(v, 0)) },
-		set: func(v any) (protoreflect.Value, error) {
-			value, err := inner.set(v)
-			return build(m, value.Interface()), err
-		},
-	}
-}
-
-func timestamp(m protoreflect.MessageDescriptor) single {
-	return single{
-		natural: fields.Time,
-		get: func(v protoreflect.Value) (any, error) {
-			return time.Unix(part(v, 0).Int(), part(v, 1).Int()).UTC(), nil
-		},
-		set: func(v any) (protoreflect.Value, error) {
-			return build(m, v.(time.Time).Unix(), int32(v.(time.Time).Nanosecond())), nil
-		},
-	}
-}
-
-var decimalText = single{
-	natural: fields.Decimal,
-	get:     func(v protoreflect.Value) (any, error) { return scalar.ParseDecimal([]byte(v.String()), '.') },
-	set: func(v any) (protoreflect.Value, error) {
-		return setScalar(string(scalar.AppendDecimal(nil, v.(decimal.Decimal))))
-	},
-}
-
-// confluentDecimal is an unscaled value in big-endian two's complement, a precision and a scale.
-func confluentDecimal(m protoreflect.MessageDescriptor) single {
-	modulus := func(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size)) }
-	return single{
-		natural: fields.Decimal,
-		get: func(v protoreflect.Value) (any, error) {
-			data, scale := part(v, 0).Bytes(), int(part(v, 2).Int())
-			if len(data) > scalar.MaxNumberLength || max(scale, -scale) > decimal.MaxDecodeExponent {
-				return nil, scalar.ErrRange
+// through links our value by way of one of type t, all of which inner reads and writes.
+func through(t reflect.Type, inner link, toOurs, toTheirs func(dst, src unsafe.Pointer) error) link {
+	spares := &sync.Pool{New: func() any { return reflect.New(t).UnsafePointer() }}
+	return link{
+		read: func(s *scanner, c chain, p unsafe.Pointer) error {
+			spare := spares.Get().(unsafe.Pointer)
+			defer spares.Put(spare)
+			if err := inner.read(s, c, spare); err != nil {
+				return err
 			}
-			unscaled := new(big.Int).SetBytes(data)
-			if len(data) > 0 && data[0] >= 0x80 {
-				unscaled.Sub(unscaled, modulus(len(data)))
-			}
-			return decimal.NewFromBigInt(unscaled, int32(-scale)), nil
+			return toOurs(p, spare)
 		},
-		set: func(v any) (protoreflect.Value, error) {
-			d := v.(decimal.Decimal)
-			unscaled := d.Coefficient()
-			size := unscaled.BitLen()/8 + 1
-			return build(m, unscaled.Mod(unscaled, modulus(size)).FillBytes(make([]byte, size)), uint32(d.NumDigits()), -d.Exponent()), nil
+		write: func(dst []byte, p unsafe.Pointer, depth int) ([]byte, error) {
+			spare := spares.Get().(unsafe.Pointer)
+			defer spares.Put(spare)
+			if err := toTheirs(spare, p); err != nil {
+				return dst, err
+			}
+			return inner.write(dst, spare, depth)
 		},
 	}
 }

@@ -101,17 +101,17 @@ func structOf(message protoreflect.MessageDescriptor, outer []protoreflect.FullN
 }
 
 func valueTypeOf(f protoreflect.FieldDescriptor, outer []protoreflect.FullName) (reflect.Type, error) {
-	s, ok := singleOf(f, reflect.TypeFor[string]())
-	if !ok {
+	natural := naturalType(f)
+	if natural == nil {
 		return structOf(f.Message(), outer)
 	}
-	switch zero := reflect.Zero(s.natural); {
+	switch zero := reflect.Zero(natural); {
 	case zero.CanInt(), zero.CanUint():
 		return reflect.TypeFor[int64](), nil
 	case zero.CanFloat():
 		return reflect.TypeFor[float64](), nil
 	}
-	return s.natural, nil
+	return natural, nil
 }
 
 // elementOf returns the descriptor of a field's values.

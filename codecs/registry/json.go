@@ -38,10 +38,7 @@ func compileJSON(spec confluent.Spec) (confluent.Format, error) {
 	}
 	return confluent.Format{
 		Schema: &confluent.Schema{Type: sr.TypeJSON, Text: string(schema)},
-		Read:   func(payload []byte, into any) error { return f.Decode(payload, reflect.ValueOf(into).UnsafePointer()) },
-		Write: func(dst []byte, value any) ([]byte, error) {
-			return f.Encode(dst, reflect.ValueOf(value).UnsafePointer())
-		},
+		Read:   f.Decode, Write: f.Encode,
 	}, err
 }
 

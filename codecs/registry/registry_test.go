@@ -132,3 +132,18 @@ func TestMissingSettingsAreNamed(t *testing.T) {
 
 	require.ErrorContains(t, codecs.Check(avro.New[order](registry.Bare(), registry.InHeader())), "declared bare")
 }
+
+func TestAKnownSchemaCostsNoAllocation(t *testing.T) {
+	r := rt.New(t)
+	for _, c := range []codecs.Codec[order]{avro.New[order](), avro.New[order](registry.InHeader())} {
+		framed, e, value := c.(codecs.EnvelopeCodec[order]), &codecs.Envelope{Topic: "t"}, &order{ID: 7}
+		var data []byte
+		var written, read error
+		assert.Zero(t, testing.AllocsPerRun(10, func() {
+			data, written = framed.EncodeIn(r.Context, e, data[:0], value)
+			read = framed.DecodeIn(r.Context, e, data, value)
+		}))
+		require.NoError(t, written)
+		require.NoError(t, read)
+	}
+}

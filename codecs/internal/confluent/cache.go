@@ -12,12 +12,17 @@ type cache[K comparable, V any] struct {
 	writing sync.Mutex
 }
 
+func (c *cache[K, V]) find(key K) (value V, ok bool) {
+	if entries := c.entries.Load(); entries != nil {
+		value, ok = (*entries)[key]
+	}
+	return value, ok
+}
+
 // get returns the key's value, which it loads the first time. A failure is not remembered.
 func (c *cache[K, V]) get(key K, load func() (V, error)) (V, error) {
-	if entries := c.entries.Load(); entries != nil {
-		if value, ok := (*entries)[key]; ok {
-			return value, nil
-		}
+	if value, ok := c.find(key); ok {
+		return value, nil
 	}
 	value, err := load()
 	if err != nil {

@@ -35,7 +35,7 @@ type Client struct {
 	err        error
 	byID       cache[schemaID, *Schema]
 	references cache[sr.SchemaReference, *Schema]
-	frames     cache[frameKey, []byte]
+	bindings   cache[*plan, *binding]
 }
 
 type schemaID struct {
@@ -72,13 +72,6 @@ func newClient(address string) *Client {
 func hasStrayAt(u *url.URL) bool { return strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") }
 
 var errNoRegistry = fmt.Errorf("the schema registry is %w: none is set; pass --schema-registry URL", codecs.ErrUnavailable)
-
-func clientOf(ctx context.Context) (*Client, error) {
-	if c, ok := ctx.Value(contextKey{}).(*Client); ok {
-		return c, c.err
-	}
-	return nil, errNoRegistry
-}
 
 // trouble words a failure that is no fault of the record.
 func (c *Client) trouble(doing string, err error) error {

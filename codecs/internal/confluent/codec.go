@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/sr"
 
@@ -24,10 +25,10 @@ type Options struct {
 type Option func(*Options)
 
 // A Read fills the value that into points to. Its errors are predicates, as in package fields.
-type Read func(payload []byte, into any) error
+type Read func(payload []byte, into unsafe.Pointer) error
 
 // A Write appends the payload of the value that value points to.
-type Write func(dst []byte, value any) ([]byte, error)
+type Write func(dst []byte, value unsafe.Pointer) ([]byte, error)
 
 // A Format is Avro, Protobuf or JSON, compiled for one type. Values are pointers to that type.
 type Format struct {
@@ -52,19 +53,9 @@ type Spec struct {
 
 type plan struct {
 	Spec
-	format  Format
-	err     error
-	readers cache[readerKey, resolved]
-}
-
-type readerKey struct {
-	writer *Schema
-	index  string
-}
-
-type resolved struct {
-	read Read
-	err  error
+	format Format
+	err    error
+	boxer  fields.Boxer
 }
 
 var plans sync.Map // Spec to *plan, which makes equal codecs DeepEqual
@@ -80,7 +71,7 @@ func New[T any](spec Spec, options []Option, compile func(Spec) (Format, error))
 		if spec.Bare && (spec.InHeader || spec.NeverRegister || spec.Subject != "") {
 			err = errors.New("is declared bare, so it can have no header, subject or registration")
 		}
-		known, _ = plans.LoadOrStore(spec, &plan{Spec: spec, format: format, err: fields.Sentence(spec.Name, err)})
+		known, _ = plans.LoadOrStore(spec, &plan{Spec: spec, format: format, err: fields.Sentence(spec.Name, err), boxer: fields.BoxerOf(spec.Type)})
 	}
 	return codec[T]{known.(*plan)}
 }
@@ -108,17 +99,19 @@ func (c codec[T]) DecodeIn(ctx context.Context, e *codecs.Envelope, data []byte,
 	if err != nil {
 		return c.sentence(err)
 	}
-	var target any = into
+	target := unsafe.Pointer(into)
 	if c.Boxed {
-		box := target.(*any)
-		*box = reflect.New(c.Type).Interface()
-		target = *box
+		target = reflect.New(c.Type).UnsafePointer()
+		*any(into).(*any) = c.boxer.Box(target)
 	}
-	return c.sentence(read(payload, target))
+	if err := read(payload, target); err != nil {
+		return c.sentence(err)
+	}
+	return nil
 }
 
 func (p *plan) sentence(err error) error {
-	if err == nil || errors.Is(err, codecs.ErrUnavailable) {
+	if errors.Is(err, codecs.ErrUnavailable) {
 		return err
 	}
 	return fields.Sentence(p.Name, err)
@@ -128,70 +121,44 @@ func (p *plan) reader(ctx context.Context, e *codecs.Envelope, data []byte) (Rea
 	if p.Bare {
 		return p.format.Read, data, nil
 	}
-	kind := p.format.Schema.Type
-	f, payload, err := unframe(e, data, kind == sr.TypeProtobuf)
+	frame, payload, err := unframe(e, data, p.format.Schema.Type == sr.TypeProtobuf)
 	if err != nil || p.format.Resolve == nil {
 		return p.format.Read, payload, err
 	}
-	client, err := clientOf(ctx)
+	b, err := p.bind(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	writer, err := client.schema(ctx, f.schemaID)
-	if err != nil {
-		return nil, nil, err
-	}
-	if writer.Type != kind {
-		return nil, nil, fmt.Errorf("was written as %v; declare that format", writer.Type)
-	}
-	r, err := p.readers.get(readerKey{writer, f.index}, func() (resolved, error) {
-		index, _, _ := wire.DecodeIndex([]byte(f.index), 0)
-		read, err := p.format.Resolve(writer, index)
-		if errors.Is(err, ErrNoSuchMessage) { // not remembered, as there is no end of bad indexes
-			return resolved{}, err
-		}
-		return resolved{read, err}, nil
-	})
-	return r.read, payload, cmp.Or(err, r.err)
+	read, err := b.reader(ctx, frame)
+	return read, payload, err
 }
 
 // ErrNoSuchMessage is Resolve's error for an index that leads nowhere.
 var ErrNoSuchMessage = errors.New("names a message that its schema does not have")
 
 func (c codec[T]) EncodeIn(ctx context.Context, e *codecs.Envelope, dst []byte, value *T) ([]byte, error) {
-	if err := c.CheckWrite(); err != nil {
-		return dst, err
+	if c.err != nil || c.format.Unwritable != nil {
+		return dst, c.CheckWrite()
 	}
-	var source any = value
+	source := unsafe.Pointer(value)
 	if c.Boxed {
-		source = *source.(*any)
-		if v := reflect.ValueOf(source); v.Kind() != reflect.Pointer || v.Type().Elem() != c.Type || v.IsNil() {
-			return dst, fmt.Errorf("%s: the value is nil or a %T, not a pointer to %v", c.Name, source, c.Type)
+		box := *any(value).(*any)
+		if source = c.boxer.Unbox(box); source == nil {
+			return dst, fmt.Errorf("%s: the value is nil or a %T, not a pointer to %v", c.Name, box, c.Type)
 		}
 	}
-	prefix, header, err := c.framing(ctx, e)
-	if err != nil {
-		return dst, err
+	out, header := dst, []codecs.Header(nil)
+	if !c.Bare {
+		s, err := c.stamp(ctx, e)
+		if err != nil {
+			return dst, err
+		}
+		out, header = append(dst, s.prefix...), s.header
 	}
-	out, err := c.format.Write(append(dst, prefix...), source)
+	out, err := c.format.Write(out, source)
 	if err != nil {
 		return dst, c.sentence(err)
 	}
 	replaceHeader(e, header)
 	return out, nil
-}
-
-func (p *plan) framing(ctx context.Context, e *codecs.Envelope) (prefix, header []byte, err error) {
-	if p.Bare {
-		return nil, nil, nil
-	}
-	client, err := clientOf(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	frame, err := client.frame(ctx, p, e)
-	if p.InHeader {
-		return nil, frame, err
-	}
-	return frame, nil, err
 }

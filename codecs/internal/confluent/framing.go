@@ -1,9 +1,8 @@
 package confluent
 
 import (
-	"context"
+	"encoding/binary"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/sr"
@@ -11,7 +10,12 @@ import (
 	"github.com/braid/braid/codecs"
 )
 
-const maxMessageNesting = 100
+const (
+	maxMessageNesting = 100
+
+	// A frame starts with one of these, then has an id or a GUID, then for Protobuf the path to a message in its file.
+	magicID, magicGUID = 0, 1
+)
 
 var (
 	errNotFramed     = errors.New("has no schema id, in front or in a header; if the topic uses no registry, declare it bare")
@@ -28,81 +32,58 @@ func headerName(e *codecs.Envelope) string {
 	return "__value_schema_id"
 }
 
-// A frame says how a payload was written.
-type frame struct {
-	schemaID
-	index string // Protobuf's path to the message in its file, still encoded
-}
-
-// unframe reads the last schema id header or, without one, the prefix.
-func unframe(e *codecs.Envelope, data []byte, indexed bool) (f frame, payload []byte, err error) {
-	name := headerName(e)
-	for _, h := range slices.Backward(e.Headers) {
-		if h.Key == name && h.Value != nil {
-			if f, _, err = cutFrame(h.Value, indexed); err != nil {
-				return f, nil, errBadHeader
+// unframe finds the frame in the last schema id header or, without one, in front of the payload.
+func unframe(e *codecs.Envelope, data []byte, indexed bool) (frame, payload []byte, err error) {
+	for i := len(e.Headers) - 1; i >= 0; i-- {
+		if h := &e.Headers[i]; h.Key == headerName(e) && h.Value != nil {
+			size := frameSize(h.Value, indexed)
+			if size == 0 {
+				return nil, nil, errBadHeader
 			}
-			return f, data, nil
+			return h.Value[:size], data, nil
 		}
 	}
-	if len(data) == 0 || data[0] != 0 {
-		return f, nil, errNotFramed
+	size := frameSize(data, indexed)
+	if size == 0 || data[0] != magicID {
+		return nil, nil, errNotFramed
 	}
-	if f, payload, err = cutFrame(data, indexed); err != nil {
-		return f, nil, errNotFramed
-	}
-	return f, payload, nil
+	return data[:size], data[size:], nil
 }
 
-func cutFrame(data []byte, indexed bool) (f frame, rest []byte, err error) {
-	if f.id, f.guid, data, err = wire.DecodeIDOrGUID(data); err != nil || !indexed {
-		return f, data, err
+// frameSize measures the frame that data starts with, or returns 0. Only a new frame is parsed, since that allocates.
+func frameSize(data []byte, indexed bool) (size int) {
+	switch {
+	case len(data) >= 1+4 && data[0] == magicID:
+		size = 1 + 4
+	case len(data) >= 1+16 && data[0] == magicGUID:
+		size = 1 + 16
 	}
-	_, rest, err = wire.DecodeIndex(data, maxMessageNesting)
-	f.index = string(data[:len(data)-len(rest)])
-	return f, rest, err
-}
-
-type frameKey struct {
-	plan  *plan
-	topic string
-	isKey bool
-}
-
-// frame returns what goes before the plan's payloads in a topic, or into their header.
-func (c *Client) frame(ctx context.Context, p *plan, e *codecs.Envelope) ([]byte, error) {
-	return c.frames.get(frameKey{p, e.Topic, e.IsKey}, func() ([]byte, error) {
-		subject := p.Subject
-		switch {
-		case subject != "":
-		case e.IsKey:
-			subject = e.Topic + "-key"
-		default:
-			subject = e.Topic + "-value"
-		}
-		published, err := c.publish(ctx, subject, p.format.Schema, !p.NeverRegister)
-		if err != nil {
-			return nil, err
-		}
-		if !p.InHeader {
-			return wire.AppendEncode(nil, published.ID, p.format.Index)
-		}
-		header, err := wire.AppendEncodeGUID(nil, published.GUID, p.format.Index)
-		if err != nil {
-			return nil, c.trouble(fmt.Sprintf("subject %q", subject), errors.New("it gives no GUIDs, which the header form needs; use the prefix form"))
-		}
-		return slices.Clip(header), nil
-	})
-}
-
-// replaceHeader drops the schema id copied from the input, and adds value unless it is nil.
-func replaceHeader(e *codecs.Envelope, value []byte) {
-	name := headerName(e)
-	stale := func(h codecs.Header) bool { return h.Key == name }
-	if slices.ContainsFunc(e.Headers, stale) {
-		e.Headers = slices.DeleteFunc(slices.Clone(e.Headers), stale)
+	if size == 0 || !indexed {
+		return size
 	}
-	if value != nil {
-		e.Headers = append(slices.Clip(e.Headers), codecs.Header{Key: name, Value: value})
+	steps, n := binary.Varint(data[size:])
+	for ; n > 0 && steps > 0 && steps <= maxMessageNesting; steps-- {
+		size += n
+		_, n = binary.Varint(data[size:])
+	}
+	if n <= 0 || steps != 0 {
+		return 0
+	}
+	return size + n
+}
+
+// replaceHeader drops the schema id copied from the input, and adds ours, if there is one.
+func replaceHeader(e *codecs.Envelope, ours []codecs.Header) {
+	if len(e.Headers) == 0 && ours == nil {
+		return
+	}
+	stale := func(h codecs.Header) bool { return h.Key == headerName(e) }
+	switch {
+	case len(e.Headers) == 0, len(e.Headers) == 1 && stale(e.Headers[0]):
+		e.Headers = ours // shared, as headers are never changed in place
+	case slices.ContainsFunc(e.Headers, stale):
+		e.Headers = append(slices.DeleteFunc(slices.Clone(e.Headers), stale), ours...)
+	default:
+		e.Headers = append(slices.Clip(e.Headers), ours...)
 	}
 }
