@@ -91,15 +91,15 @@ func countForm(n *avro.SchemaNode) form[int64] {
 }
 
 func durationForm(n *avro.SchemaNode) form[time.Duration] {
-	unit := unitOf(n)
+	unit := int64(unitOf(n))
 	return as(countForm(n),
 		func(count int64) (time.Duration, error) {
-			if d := time.Duration(count); d <= math.MaxInt64/unit && d >= math.MinInt64/unit {
-				return d * unit, nil
+			if count <= math.MaxInt64/unit && count >= math.MinInt64/unit {
+				return time.Duration(count * unit), nil
 			}
 			return 0, errCorrupt
 		},
-		func(d time.Duration) (int64, error) { return int64(d / unit), nil })
+		func(d time.Duration) (int64, error) { return int64(d) / unit, nil })
 }
 
 // timeForm writes a date and a local timestamp as the clock in the time's own zone shows them.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/twmb/avro"
@@ -157,7 +156,7 @@ func (r readers) dictionary(n, given *avro.SchemaNode, t reflect.Type) (readFunc
 		if err != nil {
 			return nil, err
 		}
-		if !utf8.Valid(key) {
+		if !slot.IsUTF8(key) {
 			return nil, scalar.ErrUTF8
 		}
 		entry := (*slot.Entries)(entries).Add()

@@ -16,10 +16,11 @@ func counterpart(n, given *avro.SchemaNode) *avro.SchemaNode {
 		return nil
 	}
 	branches := branchesOf(given)
+	namesIt := func(name string) bool { return short(name) == short(n.Name) }
 	for _, matches := range []func(*avro.SchemaNode) bool{
 		func(g *avro.SchemaNode) bool { return g.Type == n.Type && fullName(g) == fullName(n) },
 		func(g *avro.SchemaNode) bool {
-			return g.Type == n.Type && slices.ContainsFunc(append([]string{g.Name}, g.Aliases...), func(name string) bool { return short(name) == short(n.Name) })
+			return g.Type == n.Type && (namesIt(g.Name) || slices.ContainsFunc(g.Aliases, namesIt))
 		},
 		func(g *avro.SchemaNode) bool { return g.Type == promotions[n.Type] },
 	} {
@@ -71,10 +72,9 @@ type source struct {
 }
 
 // sourcesOf lists the writer's fields under their given names, then the given fields that it lacks.
-func sourcesOf(n, given *avro.SchemaNode) []source {
-	sources := make([]source, len(n.Fields))
+func sourcesOf(n, given *avro.SchemaNode) (sources []source) {
 	for i := range n.Fields {
-		sources[i] = source{name: n.Fields[i].Name, written: &n.Fields[i].Type}
+		sources = append(sources, source{name: n.Fields[i].Name, written: &n.Fields[i].Type})
 	}
 	for i := 0; given != nil && i < len(given.Fields); i++ {
 		g := &given.Fields[i]

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"strings"
 	"time"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/twmb/avro"
@@ -126,10 +125,10 @@ func formOf(n *avro.SchemaNode, t reflect.Type) anyForm {
 		return uuidForm(n)
 	case n.Type == "enum":
 		return enumForm(n)
-	case n.Type == "string" && !fields.IsBytes(t):
-		return textForm
-	case n.Type == "string":
+	case n.Type == "string" && fields.IsBytes(t):
 		return looseTextForm
+	case n.Type == "string":
+		return textForm
 	}
 	return rawForm(n)
 }
@@ -201,7 +200,7 @@ var (
 	textForm = form[string]{
 		func(src []byte) (string, []byte, error) {
 			data, rest, err := cutBytes(src)
-			if !utf8.Valid(data) {
+			if !slot.IsUTF8(data) {
 				return "", nil, scalar.ErrUTF8
 			}
 			return string(data), rest, err

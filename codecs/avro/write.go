@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"unicode/utf8"
 	"unsafe"
 
 	"github.com/twmb/avro"
@@ -133,7 +132,7 @@ func (w writers) dictionary(n *avro.SchemaNode, t reflect.Type) (writeFunc, erro
 		defer entries.Release()
 		dst, err := startBlock(dst, len(entries.Sorted), depth)
 		for i := 0; i < len(entries.Sorted) && err == nil; i++ {
-			if entry := entries.Sorted[i]; utf8.ValidString(*(*string)(entry)) {
+			if entry := entries.Sorted[i]; slot.IsUTF8(*(*string)(entry)) {
 				dst, err = elem(appendBytes(dst, *(*string)(entry)), unsafe.Add(entry, offset), depth+1)
 			} else {
 				err = scalar.ErrUTF8

@@ -70,7 +70,7 @@ func (l linker) assemble(made *messageLink, message protoreflect.MessageDescript
 	slices.SortStableFunc(members, func(a, b member) int { // as generated types are written
 		return cmp.Or(cmp.Compare(oneofOf(a), oneofOf(b)), cmp.Compare(a.Number(), b.Number()))
 	})
-	*made = messageLink{message: message, members: members, size: len(all), low: make([]*field, 32+2*len(all)), high: map[protowire.Number]*field{}}
+	*made = messageLink{message: message, members: members, low: make([]*field, 32+2*len(all)), high: map[protowire.Number]*field{}}
 	for _, f := range all {
 		if int(f.Number()) < len(made.low) {
 			made.low[f.Number()] = f
@@ -82,11 +82,14 @@ func (l linker) assemble(made *messageLink, message protoreflect.MessageDescript
 				f.rivals = append(f.rivals, other)
 			}
 		}
-		if f.Message() != nil {
+		if f.Message() != nil { // declared too, since a rival may replace it
 			f.unread, _ = l.message(f.Message(), reflect.TypeFor[struct{}]())
 		}
 		if f.kept = f.declared; f.required || !f.declared && f.unread != nil {
 			f.kept, made.audited = true, append(made.audited, f)
+		}
+		if f.kept || f.rivals != nil {
+			made.size = len(all)
 		}
 		if f.required && !f.declared {
 			made.unset = errRequired(f)

@@ -17,7 +17,7 @@ import (
 type messageLink struct {
 	message protoreflect.MessageDescriptor
 	members []member // in the order of writing
-	size    int      // how many fields the message has
+	size    int      // how many chains it needs: one for each field, unless none is kept
 	low     []*field // by number
 	high    map[protowire.Number]*field
 	audited []*field // those that are required, or hold messages that no member reads
@@ -72,8 +72,7 @@ func (l *messageLink) read(s *scanner, parts chain, p unsafe.Pointer) error {
 		return errDeep
 	}
 	cells, base := len(s.cells), len(s.chains)
-	s.chains = slices.Grow(s.chains, l.size)[:base+l.size]
-	clear(s.chains[base:])
+	s.chains = append(s.chains, make([]chain, l.size)...)
 	for i := parts.first; parts.n > 0; i, parts.n = s.cells[i].next, parts.n-1 {
 		if err := s.scan(l, s.cells[i], base); err != nil {
 			return err
@@ -161,7 +160,8 @@ func appendVarint(dst []byte, n uint64) []byte {
 // putLength writes the length of dst[start:] in front of it, where one byte was left free.
 func putLength(dst []byte, start int) []byte {
 	size := uint64(len(dst) - start)
-	if extra := protowire.SizeVarint(size) - 1; extra > 0 {
+	if size >= 0x80 {
+		extra := protowire.SizeVarint(size) - 1
 		dst = append(dst, make([]byte, extra)...)
 		copy(dst[start+extra:], dst[start:])
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"strconv"
-	"unicode/utf8"
 	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -126,7 +125,7 @@ func delimited[T string | []byte](f protoreflect.FieldDescriptor, t reflect.Type
 			if c.n > 0 {
 				data = s.bytes(s.cells[c.last])
 			}
-			if unchecked && !utf8.Valid(data) {
+			if unchecked && !slot.IsUTF8(data) {
 				return scalar.ErrUTF8
 			}
 			return ours.Set(p, T(data))

@@ -2,10 +2,11 @@ package protobuf
 
 import (
 	"sync"
-	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/braid/braid/codecs/internal/confluent/slot"
 )
 
 const maxDepth = protowire.DefaultRecursionLimit
@@ -63,7 +64,7 @@ type field struct {
 	wire               protowire.Type
 	packable, mustUTF8 bool
 	repeated, required bool
-	declared, kept     bool
+	declared, kept     bool         // kept: its values go into a chain
 	rivals             []*field     // the others of its oneof
 	unread             *messageLink // checks a message that goes into no struct
 }
@@ -81,7 +82,10 @@ func (s *scanner) scan(l *messageLink, part cell, base int) error {
 			return errWire
 		}
 		var c cell
-		if c, at = cut(data, at+n, number, wire); at < 0 {
+		if at += n; wire == protowire.BytesType && at < len(data) && int(data[at]) < min(0x80, len(data)-at) {
+			c = cell{bits: uint64(at + 1), size: int32(data[at])} // the commonest case, without a call
+			at += 1 + int(c.size)
+		} else if c, at = cut(data, at, number, wire); at < 0 {
 			return errWire
 		}
 		var err error
@@ -91,7 +95,7 @@ func (s *scanner) scan(l *messageLink, part cell, base int) error {
 			if f.packable && wire == protowire.BytesType {
 				err = s.unpack(f, c, base)
 			}
-		case f.mustUTF8 && !utf8.Valid(s.bytes(c)):
+		case f.mustUTF8 && !slot.IsUTF8(s.bytes(c)):
 			err = malformed("field " + f.FullName() + " contains invalid UTF-8")
 		case f.rivals != nil:
 			err = s.choose(f, c, base)
@@ -110,11 +114,7 @@ func cut(data []byte, at int, number protowire.Number, wire protowire.Type) (c c
 	rest, n := data[at:], -1
 	switch wire {
 	case protowire.VarintType, protowire.BytesType:
-		if len(rest) > 0 && rest[0] < 0x80 {
-			c.bits, n = uint64(rest[0]), 1
-		} else {
-			c.bits, n = protowire.ConsumeVarint(rest)
-		}
+		c.bits, n = protowire.ConsumeVarint(rest)
 		if wire == protowire.BytesType && n > 0 {
 			if c.bits > uint64(len(rest)-n) {
 				return c, -1

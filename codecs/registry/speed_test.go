@@ -76,7 +76,9 @@ func compareFormats[T, Part any, M proto.Message](b *testing.B, generated M, tex
 	require.NoError(b, codecs.JSONOf(whole).Decode([]byte(text), &boxed))
 	require.NoError(b, protojson.Unmarshal([]byte(text), generated))
 
-	ctx := newRegistry(b)
+	fake := srfake.New()
+	b.Cleanup(fake.Close)
+	ctx := registry.NewContext(b.Context(), fake.URL())
 	measure(ctx, b, "JSON/bare/go", codecs.JSON[T](), typed, nil)
 	measure(ctx, b, "JSON/bare/job", codecs.JSONOf(whole), boxed, codecs.JSONOf(part))
 	measure(ctx, b, "JSON/framed/go", registry.JSON[T](), typed, nil)
@@ -86,7 +88,7 @@ func compareFormats[T, Part any, M proto.Message](b *testing.B, generated M, tex
 	bare, subject := registry.Bare(), registry.Subject("avro")
 	_, err = avro.Of(whole, subject).(codecs.EnvelopeCodec[any]).EncodeIn(ctx, new(codecs.Envelope), nil, &boxed)
 	require.NoError(b, err)
-	schema, ok := ctx.Value(fakeKey{}).(*srfake.Registry).GetSchema("avro", 1)
+	schema, ok := fake.GetSchema("avro", 1)
 	require.True(b, ok)
 	measure(ctx, b, "Avro/bare/go", avro.New[T](bare), typed, nil)
 	measure(ctx, b, "Avro/bare/job", avro.Of(whole, bare), boxed, avro.Of(part, bare, registry.Schema(schema.Schema.Schema)))
@@ -97,14 +99,6 @@ func compareFormats[T, Part any, M proto.Message](b *testing.B, generated M, tex
 	measure(ctx, b, "Protobuf/bare/job", protobuf.Of(whole, message, bare), boxed, protobuf.Of(part, message, bare))
 	measure(ctx, b, "Protobuf/framed/go", protobuf.New[M](), generated, nil)
 	measure(ctx, b, "Protobuf/framed/job", protobuf.Of(whole, message), boxed, protobuf.Of(part, nil))
-}
-
-type fakeKey struct{}
-
-func newRegistry(t testing.TB) context.Context {
-	fake := srfake.New()
-	t.Cleanup(fake.Close)
-	return registry.NewContext(context.WithValue(t.Context(), fakeKey{}, fake), fake.URL())
 }
 
 // calls returns the methods that a source and a sink would call.

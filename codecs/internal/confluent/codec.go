@@ -153,7 +153,7 @@ func (c codec[T]) EncodeIn(ctx context.Context, e *codecs.Envelope, dst []byte, 
 		if err != nil {
 			return dst, err
 		}
-		out, header = append(dst, s.prefix...), s.header
+		out, header = append(out, s.prefix...), s.header
 	}
 	out, err := c.format.Write(out, source)
 	if err != nil {

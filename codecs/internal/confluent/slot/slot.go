@@ -3,6 +3,7 @@
 package slot
 
 import (
+	"encoding/binary"
 	"math"
 	"math/big"
 	"reflect"
@@ -63,7 +64,7 @@ var direct = map[reflect.Type][]any{
 	reflect.TypeFor[float32](): {same[float32]()},
 	reflect.TypeFor[float64](): {same[float64](), floatInDouble},
 	reflect.TypeFor[string]():  {text},
-	reflect.TypeFor[[]byte]():  {binary},
+	reflect.TypeFor[[]byte]():  {blob},
 	fields.Time:                {same[time.Time]()},
 	fields.Decimal:             {same[decimal.Decimal]()},
 }
@@ -114,14 +115,31 @@ var floatInDouble = Slot[float32]{
 var text = Slot[string]{
 	Set: same[string]().Set,
 	Get: func(p unsafe.Pointer) (string, error) {
-		if !utf8.ValidString(*(*string)(p)) {
+		if !IsUTF8(*(*string)(p)) {
 			return "", scalar.ErrUTF8
 		}
 		return *(*string)(p), nil
 	},
 }
 
-var binary = Slot[[]byte]{
+// IsUTF8 is [utf8.ValidString], made quicker for the short ASCII text that most fields hold.
+func IsUTF8[T string | []byte](text T) bool {
+	data := unsafe.Slice(*(**byte)(unsafe.Pointer(&text)), len(text))
+	var seen uint64
+	if last := len(data) - 8; last >= 0 {
+		for i := 0; i < last; i += 8 {
+			seen |= binary.LittleEndian.Uint64(data[i:])
+		}
+		seen |= binary.LittleEndian.Uint64(data[last:])
+	} else {
+		for _, b := range data {
+			seen |= uint64(b)
+		}
+	}
+	return seen&0x8080808080808080 == 0 || utf8.Valid(data)
+}
+
+var blob = Slot[[]byte]{
 	Set: func(p unsafe.Pointer, v []byte) error { *(*[]byte)(p) = append([]byte{}, v...); return nil },
 	Get: same[[]byte]().Get,
 }
@@ -133,7 +151,7 @@ func Decimal(data []byte, scale int) (decimal.Decimal, error) {
 	}
 	unscaled := new(big.Int).SetBytes(data)
 	if len(data) > 0 && data[0] >= 0x80 {
-		unscaled.Sub(unscaled, modulus(len(data)))
+		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
 	}
 	return decimal.NewFromBigInt(unscaled, int32(-scale)), nil
 }
@@ -149,5 +167,3 @@ func TwosComplement(n *big.Int, size int) []byte {
 	}
 	return data
 }
-
-func modulus(size int) *big.Int { return new(big.Int).Lsh(big.NewInt(1), uint(8*size)) }
