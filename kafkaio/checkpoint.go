@@ -20,10 +20,8 @@ func (w *worker) checkpoint() error {
 	if err := w.updateMark(true); err != nil {
 		return err
 	}
-	if !w.workingSince.IsZero() || w.outbox.writer.Size() > 0 {
-		if err := w.deliver(); err != nil {
-			return err
-		}
+	if err := w.deliver(); err != nil {
+		return err
 	}
 	if err := w.settle(); err != nil {
 		return err

@@ -62,14 +62,19 @@ func newCommitter(s *session) *committer {
 	}
 }
 
-// submit waits while the next transaction is full. The channel closes when the delivery has committed.
-func (c *committer) submit(d delivery) (<-chan struct{}, error) {
+// submit puts deliveries into one transaction, and waits while the next is full. The channel closes when they have committed.
+func (c *committer) submit(deliveries []delivery) (<-chan struct{}, error) {
+	if len(deliveries) == 0 {
+		return nil, nil
+	}
 	for {
 		c.queueMu.Lock()
 		s := c.next
 		fits := s.size < int(c.transactionBytes.Load())
 		if fits {
-			s.deliveries, s.size = append(s.deliveries, d), s.size+d.load.Size
+			for _, d := range deliveries {
+				s.deliveries, s.size = append(s.deliveries, d), s.size+d.load.Size
+			}
 		}
 		c.queueMu.Unlock()
 		if fits {
@@ -124,11 +129,7 @@ func (c *committer) run(ctx context.Context) error {
 		s.deliveries = nil
 		close(s.committed)
 		c.busy.Store(false)
-		c.eachWorker(func(w *worker) {
-			if w.holding.Load() {
-				w.bell.Ring()
-			}
-		})
+		c.wakeHolders()
 		cluster.Sleep(ctx, max(c.pace.commit-took, c.pace.commit/5))
 	}
 	return context.Cause(ctx)

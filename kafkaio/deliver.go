@@ -13,7 +13,7 @@ import (
 
 // updateMark writes the task's mark if it has changed, a few times a second at most.
 func (w *worker) updateMark(urgent bool) error {
-	if !urgent && (!w.markStale && w.workingSince.IsZero() || w.now.Sub(w.markedAt) < w.pace.mark) {
+	if !urgent && (!w.markStale && w.workingSince.IsZero() || w.now.Before(w.markTime())) {
 		return nil
 	}
 	mark := progress.Mark{Steps: w.task.StepMarks()}
@@ -34,23 +34,88 @@ func (w *worker) updateMark(urgent bool) error {
 	return w.outbox.internal(w.lane(w.outbox.writer, w.names.progress(), 0), &wire.Record{Key: []byte(strconv.Itoa(w.index)), Value: value})
 }
 
-// deliver hands the committer all that the task has done, with the offsets of all its partitions.
-// It is those offsets by which the group fences the commit, and for which the task's next owner waits.
-func (w *worker) deliver() (err error) {
+// deliveryDue lets a busy task gather much, so that a key that changes often is written once.
+// One that has run out of input delivers in time for the next transaction, if its crew has too.
+func (w *worker) deliveryDue(busy bool) bool {
+	working := !w.workingSince.IsZero()
+	w.holding.Store(working && !busy)
+	if w.place != nil {
+		wasBusy := w.place.Busy()
+		if busy = w.place.Work(busy); w.place.Called() {
+			return true
+		}
+		if wasBusy && !busy && !working {
+			w.wakeHolders()
+		}
+	}
+	return working && (!busy && !w.committer.busy.Load() || w.swelling() || w.full() || !w.now.Before(w.deliveryTime()))
+}
+
+// eager shortens a wait while the task is new, so that its first results come soon.
+func (w *worker) eager(wait time.Duration) time.Duration {
+	return min(wait, max(w.pace.commit, w.now.Sub(w.openedAt)/4))
+}
+
+func (w *worker) deliveryTime() time.Time { return w.workingSince.Add(w.eager(w.pace.heartbeat)) }
+
+func (w *worker) markTime() time.Time { return w.markedAt.Add(w.eager(w.pace.mark)) }
+
+// gathered estimates the bytes of the next delivery.
+func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflushed() }
+
+func (w *worker) full() bool { return w.gathered() >= w.share(int(w.transactionBytes.Load())) }
+
+// swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
+// those records, as in a join, so the task should not run far ahead of them.
+func (w *worker) swelling() bool {
+	return w.outbox.viaKafka && w.task.Weight()-w.weighed > w.stateBudget()/8
+}
+
+// noteWork notes that there is something to deliver, to mark and to save.
+func (w *worker) noteWork() {
+	if w.workingSince.IsZero() {
+		w.workingSince, w.markStale, w.unsaved = w.now, true, true
+	}
+}
+
+func (w *worker) lookForWork() {
+	if w.workingSince.IsZero() && (w.gathered() > 0 || slices.ContainsFunc(w.feeds, (*feed).moved)) {
+		w.noteWork()
+	}
+}
+
+// deliver hands the committer all that the task has done.
+func (w *worker) deliver() error {
 	if w.swelling() {
 		if err := w.settle(); err != nil {
 			return err
 		}
 	}
+	if w.place != nil {
+		return w.deliverWithCrew()
+	}
+	own, err := w.gather()
+	if len(own) > 0 {
+		w.committed, err = w.committer.submit(own)
+	}
+	return err
+}
+
+// gather returns the task's delivery, if it has done anything. That has the offsets of all its partitions:
+// it is those by which the group fences the commit, and for which the task's next owner waits.
+func (w *worker) gather() ([]delivery, error) {
+	if w.lookForWork(); w.workingSince.IsZero() {
+		return nil, nil
+	}
 	if err := w.task.Flush(); err != nil {
-		return err
+		return nil, err
 	}
 	w.weighed = w.task.Weight()
 	w.releaseShelves()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
 	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
 		if err := w.updateMark(true); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	d := delivery{load: w.outbox.writer.Take(), counts: slices.Clone(w.task.Counts())}
@@ -64,8 +129,7 @@ func (w *worker) deliver() (err error) {
 	}
 	w.workingSince, w.markStale = time.Time{}, true
 	w.holding.Store(false)
-	w.committed, err = w.committer.submit(d)
-	return err
+	return []delivery{d}, nil
 }
 
 // settle waits until all that was delivered has committed.

@@ -209,9 +209,7 @@ func (f *follower) look(ctx context.Context) error {
 	started := f.assigned.Load()
 	f.eachWorker(func(w *worker) {
 		own, started = append(own, w.index), started && w.started.Load()
-		for _, step := range f.plan.Keyed {
-			shuffles = append(shuffles, cluster.Partition{Topic: f.names.shuffle(step.Name), Index: int32(w.index)})
-		}
+		shuffles = append(shuffles, f.shufflesOf(w.index)...)
 	})
 	last, next := f.outlook.Load(), f.assess(highs, asked, own, started)
 	unlisted := func(p cluster.Partition) bool { _, listed := last.shuffleEnds[p]; return !listed }

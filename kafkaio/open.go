@@ -1,7 +1,6 @@
 package kafkaio
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -12,7 +11,7 @@ import (
 )
 
 // open finds out where the task stands, restores its state, and starts it.
-func (w *worker) open(calls context.Context) error {
+func (w *worker) open() error {
 	w.listFeeds()
 	var partitions, committable []cluster.Partition
 	for _, f := range w.feeds {
@@ -35,7 +34,7 @@ func (w *worker) open(calls context.Context) error {
 	}
 	latest := make([]int64, len(w.feeds))
 	for i, f := range slices.Backward(w.feeds) { // inputs first, as a loss is best told of them
-		if latest[i], err = w.place(f, commits, earliest[f.Partition]); err != nil {
+		if latest[i], err = w.resume(f, commits, earliest[f.Partition]); err != nil {
 			return err
 		}
 	}
@@ -44,8 +43,8 @@ func (w *worker) open(calls context.Context) error {
 	}
 
 	w.now = time.Now()
-	w.savedAt, w.outbox = w.now, newOutbox(w)
-	w.task, err = w.plan.NewTask(calls, w.outbox, topology.TaskOptions{Index: w.index, Tasks: w.layout.tasks, Now: w.now.UnixMilli()})
+	w.openedAt, w.savedAt, w.outbox = w.now, w.now, newOutbox(w)
+	w.task, err = w.plan.NewTask(w.calls, w.outbox, topology.TaskOptions{Index: w.index, Tasks: w.layout.tasks, Now: w.now.UnixMilli()})
 	if err != nil {
 		return err
 	}
@@ -84,8 +83,8 @@ func (w *worker) announce() error {
 	return err
 }
 
-// place sets where a feed goes on from, and returns the greatest event time before that.
-func (w *worker) place(f *feed, commits map[cluster.Partition]cluster.Commit, earliest int64) (latest int64, err error) {
+// resume sets where a feed goes on from, and returns the greatest event time before that.
+func (w *worker) resume(f *feed, commits map[cluster.Partition]cluster.Commit, earliest int64) (latest int64, err error) {
 	marked, wasMarked := w.follower.marked(w.index, f.Partition)
 	commit, committed := commits[f.Partition]
 	switch starts := w.layout.meta.Topics[f.Topic].Start; {

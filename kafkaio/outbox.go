@@ -15,10 +15,11 @@ import (
 
 // An outbox is a task's [topology.Host]. It turns all that the task makes into batches.
 type outbox struct {
-	worker   *worker
-	writer   *batch.Writer
-	outputs  map[string]*output
-	shuffles bool // it has taken a parcel
+	worker  *worker
+	writer  *batch.Writer
+	outputs map[string]*output
+	// shuffles says that it has taken a parcel, and viaKafka that the crew could not.
+	shuffles, viaKafka bool
 }
 
 func newOutbox(w *worker) *outbox {
@@ -34,9 +35,18 @@ func (o *outbox) internal(lane *batch.Lane, r *wire.Record) error {
 	return nil
 }
 
-func (o *outbox) Shuffle(step string, task int, parcel []byte) error {
-	o.shuffles = true
-	return o.internal(o.worker.lane(o.writer, o.worker.names.shuffle(step), task), &wire.Record{Value: parcel})
+func (o *outbox) Shuffle(p *topology.Parcel) error {
+	if o.shuffles = true; o.worker.place != nil && o.worker.place.Hand(p) {
+		return nil
+	}
+	return o.post(p)
+}
+
+// post writes a parcel to its step's shuffle topic.
+func (o *outbox) post(p *topology.Parcel) error {
+	defer p.Release()
+	o.viaKafka = true
+	return o.internal(o.worker.lane(o.writer, o.worker.names.shuffle(p.Step), p.To), &wire.Record{Value: p.Data})
 }
 
 func (o *outbox) Changelog(step string) state.Put {

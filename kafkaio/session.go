@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
+	"github.com/braid/braid/kafkaio/internal/crew"
 	"github.com/braid/braid/kafkaio/internal/disk"
 	"github.com/braid/braid/kafkaio/internal/group"
 	"github.com/braid/braid/kafkaio/internal/txn"
@@ -32,6 +33,10 @@ type session struct {
 
 	// These bound the tasks that gather a large write for the store at once.
 	saves, longRestores turns
+
+	crew     atomic.Pointer[crew.Crew[delivery]]
+	musterAt atomic.Int64 // in Unix nanoseconds, the earliest time for a new crew
+	horizon  atomic.Pointer[standing]
 
 	mu       sync.Mutex
 	workers  map[int]*worker
@@ -182,6 +187,10 @@ func (s *session) assign(share group.Share) {
 			w := newWorker(s, index)
 			s.workers[index] = w
 			s.finished.Go(func() { s.retire(w, w.run()) })
+			if c := s.crew.Load(); c != nil {
+				c.Call(true) // the next one will have the newcomer
+			}
+			s.musterAt.Store(0)
 		}
 	}
 	s.count.Store(int64(len(s.workers)))
@@ -197,10 +206,14 @@ func (s *session) retire(w *worker, err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if place := s.crew.Load().Member(w.index); place != nil {
+		place.Break()
+	}
 	if s.running.Err() != nil {
 		return // it stays claimed: nobody else may start it while our last commit could be under way
 	}
 	delete(s.workers, w.index)
+	s.musterAt.Store(0)
 	s.count.Store(int64(len(s.workers)))
 	for _, other := range s.workers {
 		if other.running.Err() != nil {
@@ -216,6 +229,23 @@ func (s *session) eachWorker(f func(*worker)) {
 	for _, w := range s.workers {
 		f(w)
 	}
+}
+
+// wakeHolders wakes the workers that have run out of input and have yet to deliver.
+func (s *session) wakeHolders() {
+	s.eachWorker(func(w *worker) {
+		if w.holding.Load() {
+			w.bell.Ring()
+		}
+	})
+}
+
+// shufflesOf returns the shuffle partitions that a task reads.
+func (s *session) shufflesOf(task int) (partitions []cluster.Partition) {
+	for _, step := range s.plan.Keyed {
+		partitions = append(partitions, cluster.Partition{Topic: s.names.shuffle(step.Name), Index: int32(task)})
+	}
+	return partitions
 }
 
 // share returns one task's part of something that the instance has.

@@ -2,12 +2,14 @@ package kafkaio
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
+	"github.com/braid/braid/kafkaio/internal/crew"
 	"github.com/braid/braid/topology"
 	"github.com/braid/braid/topology/progress"
 	"github.com/braid/braid/topology/state"
@@ -17,14 +19,14 @@ import (
 type worker struct {
 	*session
 	index int
-	// Ending running has the worker commit its work and stop.
-	running  context.Context
-	stop     context.CancelFunc
-	bell     cluster.Bell
-	status   atomic.Pointer[TaskStatus]
-	started  atomic.Bool // the follower has its first mark
-	holding  atomic.Bool // it has work to deliver once the committer is free
-	standing atomic.Pointer[standing]
+	// Ending running has the worker commit its work and stop. Ending calls interrupts it.
+	running, calls context.Context
+	stop           context.CancelFunc
+	bell           cluster.Bell
+	status         atomic.Pointer[TaskStatus]
+	started        atomic.Bool // the follower has its first mark
+	holding        atomic.Bool // it has work to deliver once the committer is free
+	standing       atomic.Pointer[standing]
 
 	task     *topology.Task
 	outbox   *outbox
@@ -32,10 +34,15 @@ type worker struct {
 	feeds    []*feed
 	merge    merge
 	now      time.Time
+	openedAt time.Time
+	firing   bool // timers are due, and come before any record
 	yielding bool
 	stride   int // how many records to process between two looks at the clock
 
 	outlook, awaited *outlook // the last that it took up, and one that waits for its shuffles
+
+	place *crew.Member[delivery]      // nil while it works alone
+	gate  map[cluster.Partition]int64 // how far to read its shuffles before its inbox
 
 	workingSince time.Time // zero when all has been delivered
 	committed    <-chan struct{}
@@ -57,22 +64,25 @@ func newWorker(s *session, index int) *worker {
 
 func (w *worker) run() error {
 	// A function that is under way when the task is told to stop gets a moment to finish.
-	calls, interrupt := context.WithCancel(w.ctx)
+	var interrupt context.CancelFunc
+	w.calls, interrupt = context.WithCancel(w.ctx)
 	defer interrupt()
 	defer context.AfterFunc(w.running, func() { time.AfterFunc(w.settings.SessionTimeout/5, interrupt) })()
 	defer w.closeFeeds()
 	defer w.releaseShelves()
 
-	err := w.open(calls)
+	err := w.open()
 	for err == nil && w.running.Err() == nil {
 		err = w.turn()
 		runtime.Gosched() // or each hop of a request would wait out every busy worker's time slice
 	}
 	if err == nil {
-		return w.checkpoint()
+		if err = w.checkpoint(); !errors.Is(err, crew.ErrBroken) {
+			return err
+		}
 	}
 	// What it has delivered must be settled before another instance may start the task.
-	interrupted := w.running.Err() != nil && (calls.Err() != nil || cluster.Is(err, context.Canceled, errStopped, errRelayout))
+	interrupted := w.running.Err() != nil && (w.calls.Err() != nil || cluster.Is(err, context.Canceled, errStopped, errRelayout, crew.ErrBroken))
 	if settling := w.settle(); interrupted {
 		return settling
 	}
@@ -82,23 +92,16 @@ func (w *worker) run() error {
 // turn does a short stretch of work, or waits for some.
 func (w *worker) turn() error {
 	w.now, w.yielding = time.Now(), false
+	w.enlist()
 	w.followOutlook()
-	settled, err := w.task.Advance(w.now.UnixMilli())
+	more, behind, err := w.read()
 	if err != nil {
 		return err
-	}
-	more, behind := !settled, false
-	if settled {
-		if more, behind, err = w.read(); err != nil {
-			return err
-		}
 	}
 	if err := w.updateMark(false); err != nil {
 		return err
 	}
-	if w.workingSince.IsZero() && (w.gathered() > 0 || slices.ContainsFunc(w.feeds, (*feed).moved)) {
-		w.workingSince, w.markStale, w.unsaved = w.now, true, true
-	}
+	w.lookForWork()
 	switch {
 	case w.checkpointDue():
 		return w.checkpoint()
@@ -113,21 +116,10 @@ func (w *worker) turn() error {
 	return nil
 }
 
-// deliveryDue lets a busy task gather much, so that a key that changes often is written once.
-// One that has run out of input delivers in time for the next transaction.
-func (w *worker) deliveryDue(busy bool) bool {
-	w.holding.Store(!busy && !w.workingSince.IsZero())
-	return !w.workingSince.IsZero() && (!busy && !w.committer.busy.Load() || w.swelling() ||
-		w.now.Sub(w.workingSince) >= w.pace.heartbeat || w.gathered() >= w.share(int(w.transactionBytes.Load())))
-}
-
-// gathered estimates the bytes of the next delivery.
-func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflushed() }
-
-// swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
-// those records, as in a join, so the task should not run far ahead of them.
-func (w *worker) swelling() bool {
-	return w.outbox.shuffles && w.task.Weight()-w.weighed > w.stateBudget()/8
+func (w *worker) advance() error {
+	done, err := w.task.Advance(w.now.UnixMilli())
+	w.firing = !done
+	return err
 }
 
 func (w *worker) sleep() {
@@ -140,8 +132,8 @@ func (w *worker) sleep() {
 	timer := w.task.NextWake()
 	soonest(timer != state.Never, time.UnixMilli(timer))
 	soonest(w.yielding, w.now.Add(2*shortStretch))
-	soonest(w.markStale, w.markedAt.Add(w.pace.mark))
-	soonest(!w.workingSince.IsZero(), w.workingSince.Add(w.pace.heartbeat))
+	soonest(w.markStale, w.markTime())
+	soonest(!w.workingSince.IsZero(), w.deliveryTime())
 	soonest(w.unsaved && len(w.shelves) > 0, w.savedAt.Add(w.pace.checkpoint))
 	select {
 	case <-w.bell:
@@ -174,5 +166,10 @@ func (w *worker) followOutlook() {
 }
 
 func (w *worker) caughtUpWith(o *outlook) bool {
-	return o != nil && !slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.shuffle && f.position() < o.shuffleEnds[f.Partition] })
+	return o != nil && w.hasRead(o.shuffleEnds)
+}
+
+// hasRead reports whether the task has read its shuffles up to these offsets.
+func (w *worker) hasRead(ends map[cluster.Partition]int64) bool {
+	return !slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.shuffle && f.position() < ends[f.Partition] })
 }

@@ -4,10 +4,10 @@ import (
 	"github.com/braid/braid/topology/state"
 )
 
-// Unflushed estimates the bytes of state that have changed since the last flush.
+// Unflushed estimates the bytes that a flush would give.
 func (t *Task) Unflushed() (size int) {
 	for _, s := range t.steps {
-		size += s.space.Unflushed()
+		size += s.space.Unflushed() + s.parcelled
 	}
 	return size
 }

@@ -3,6 +3,7 @@ package topology
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // A Graph is a job under construction. Its zero value is empty. Mistakes in building it are
@@ -37,7 +38,8 @@ type node struct {
 	needsTime bool
 	sides     map[tag]*branch
 
-	counters int // where its counters begin
+	counters int       // where its counters begin
+	parcels  sync.Pool // of a keyed step
 }
 
 // A branch is one output of a step.
@@ -69,6 +71,12 @@ func (n *node) stateful() bool { return n.keyed || n.broadcast }
 
 func (n *node) inputRemade() bool {
 	return slices.ContainsFunc(n.inputs, func(b *branch) bool { return b.remade })
+}
+
+// exclusive reports whether the branch's one reader is all that ever sees its values.
+func (b *branch) exclusive() bool {
+	return !b.remade && len(b.readers) == 1 && len(b.node.branches) == 1 &&
+		!slices.ContainsFunc(b.node.inputs, func(in *branch) bool { return !in.exclusive() })
 }
 
 func (b *branch) String() string {

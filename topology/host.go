@@ -14,8 +14,8 @@ const MaxInternalRecord = 16 << 20
 type Host interface {
 	// Output returns a topic's writer.
 	Output(topic string) (Output, error)
-	// Shuffle takes a parcel for [Task.Receive] in another task.
-	Shuffle(step string, task int, parcel []byte) error
+	// Shuffle takes a parcel for [Task.Receive] in another task. The parcel is the host's, until it releases it.
+	Shuffle(*Parcel) error
 	// Changelog returns what takes a step's state changes.
 	Changelog(step string) state.Put
 	// Store returns a step's state as [Task.Save] last left it.

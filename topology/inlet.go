@@ -25,6 +25,8 @@ type inlet[T any] struct {
 	push   func(T)
 	value  T // a value's place while a codec needs a pointer to it
 	buffer []byte
+	// exclusive is set in a keyed step, if no other step has a hold on its values.
+	exclusive bool
 }
 
 // enter notes that the step is running, for the message if it panics.

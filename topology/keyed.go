@@ -93,6 +93,7 @@ func (k Keyed[K, T]) feed(n *node, bind func(*inlet[T]) func(T)) {
 	k.port.feed(n, func(in *inlet[T]) func(T) {
 		t, call := in.task, bind(in)
 		step := in.scope.store
+		in.exclusive = k.port.exclusive()
 		return func(v T) {
 			key, ok := k.keyOf(in, v)
 			if !ok {

@@ -2,6 +2,7 @@ package topology
 
 import (
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/braid/braid/topology/wire"
@@ -9,6 +10,48 @@ import (
 
 // parcelSize is the size at which a parcel is sent.
 const parcelSize = 32 << 10
+
+// A Parcel is records on their way to the task that owns their keys. Its Data says all that there is to
+// say. One that stays in memory also lends their decoded values, which saves decoding them again.
+type Parcel struct {
+	Step string
+	To   int
+	wire.Parcel
+	loans [2]loan // for each input
+	pool  *sync.Pool
+}
+
+// Release lets a parcel that a task made be used again.
+func (p *Parcel) Release() {
+	if cap(p.Data) > 4*parcelSize {
+		return
+	}
+	p.Reset()
+	for _, l := range p.loans {
+		if l != nil {
+			l.reset()
+		}
+	}
+	p.pool.Put(p)
+}
+
+type loan interface{ reset() }
+
+// lent has the values of a parcel's entries for one input, as far as [inlet.lends] allows.
+type lent[T any] struct {
+	values []T
+	taken  int
+}
+
+func (l *lent[T]) reset() {
+	clear(l.values)
+	l.values, l.taken = l.values[:0], 0
+}
+
+// lends reports whether a value that is as the source decoded it may go to another goroutine.
+func (in *inlet[T]) lends(source *reader[T]) bool {
+	return source.flat || source.immutable || in.exclusive
+}
 
 // owner returns the task that holds a key's state. It is the partition that Java's producer would
 // choose for the key, so records that it keyed need no shuffle.
@@ -18,7 +61,7 @@ func (t *Task) owner(key string) int {
 
 // ship sends the record at hand toward the task that owns its key.
 func ship[T any](in *inlet[T], v T, owner int) {
-	t, step := in.task, in.scope.store
+	step := in.scope.store
 	var e wire.Entry
 	if err := in.pack(v, &e); err != nil {
 		in.judge(v, blame("value", err), Unwritable, 1)
@@ -29,42 +72,100 @@ func ship[T any](in *inlet[T], v T, owner int) {
 		in.judge(v, Rejectf("the record has %d bytes, too many to move to the task that owns its key", size), Unwritable, 1)
 		return
 	}
-	if step.parcels == nil {
-		step.parcels = make([]wire.Parcel, t.tasks)
+	parcel := step.parcelFor(owner)
+	if e.Original && e.Value != nil && in.lends(in.source()) {
+		slot := &parcel.loans[sideOf(in.right)]
+		l, _ := (*slot).(*lent[T])
+		if l == nil {
+			l = new(lent[T])
+			*slot = l
+		}
+		l.values = append(l.values, v)
 	}
-	parcel := &step.parcels[owner]
-	if parcel.Add(&e); len(parcel.Data) >= parcelSize {
+	before := len(parcel.Data)
+	parcel.Add(&e)
+	if step.parcelled += len(parcel.Data) - before; len(parcel.Data) >= parcelSize {
 		step.post(owner)
 	}
 }
 
-func (s *stepState) post(owner int) {
-	if parcel := &s.parcels[owner]; len(parcel.Data) > 0 {
-		s.task.check(s.task.host.Shuffle(s.node.name, owner, parcel.Data))
-		if parcel.Reset(); cap(parcel.Data)*len(s.parcels) > 32*parcelSize {
-			parcel.Data = nil // a buffer for every pair of tasks would add up
+func sideOf(right bool) int {
+	if right {
+		return 1
+	}
+	return 0
+}
+
+func (s *stepState) parcelFor(owner int) *Parcel {
+	if s.parcels == nil {
+		s.parcels = make([]*Parcel, s.task.tasks)
+	}
+	if s.parcels[owner] == nil {
+		p, _ := s.node.parcels.Get().(*Parcel)
+		if p == nil {
+			p = &Parcel{Step: s.node.name, pool: &s.node.parcels}
 		}
+		p.To, s.parcels[owner], s.addressed = owner, p, append(s.addressed, owner)
+	}
+	return s.parcels[owner]
+}
+
+func (s *stepState) post(owner int) {
+	if p := s.parcels[owner]; p != nil {
+		s.parcels[owner], s.parcelled = nil, s.parcelled-len(p.Data)
+		s.task.check(s.task.host.Shuffle(p))
 	}
 }
 
-// Receive processes a parcel from the step's shuffle.
-func (t *Task) Receive(step string, parcel []byte) (err error) {
+func (s *stepState) postAll() {
+	for _, owner := range s.addressed {
+		s.post(owner)
+	}
+	s.addressed = s.addressed[:0]
+}
+
+// Post gives the host the parcels that are not yet full.
+func (t *Task) Post() (err error) {
 	defer t.catch(&err)
-	n := t.plan.nodes[step]
-	left, right := t.entrance(n, false), t.entrance(n, true)
-	t.arrivedAt = n
-	defer func() { t.arrivedAt = nil }()
-	if err := wire.Unpack(parcel, func(e *wire.Entry) {
-		in, encoding := left, wire.AsCarried
-		if e.Right {
-			in = right
-		}
-		if e.Original {
-			encoding = wire.AsOriginal
-		}
-		in.enterWith(e, encoding)
-	}); err != nil {
-		return fmt.Errorf("step %q: %w", step, err)
+	for _, s := range t.steps {
+		t.at = s.node.id
+		s.postAll()
 	}
 	return nil
+}
+
+// A receiver is an input of a keyed step.
+type receiver interface {
+	receive(e *wire.Entry, values loan)
+}
+
+// Receive processes a parcel.
+func (t *Task) Receive(p *Parcel) (err error) {
+	defer t.catch(&err)
+	n := t.plan.nodes[p.Step]
+	inputs := [2]receiver{t.entrance(n, false).(receiver), t.entrance(n, true).(receiver)}
+	t.arrivedAt = n
+	defer func() { t.arrivedAt = nil }()
+	if err := wire.Unpack(p.Data, func(e *wire.Entry) { inputs[sideOf(e.Right)].receive(e, p.loans[sideOf(e.Right)]) }); err != nil {
+		return fmt.Errorf("step %q: %w", p.Step, err)
+	}
+	return nil
+}
+
+func (in *inlet[T]) receive(e *wire.Entry, values loan) {
+	if !e.Original {
+		in.enterWith(e, wire.AsCarried)
+		return
+	}
+	t := in.task
+	l, _ := values.(*lent[T])
+	source, _ := t.decoderOf(e.Topic).(*reader[T])
+	if l == nil || len(l.values) == 0 || e.Value == nil || !in.lends(source) {
+		in.enterWith(e, wire.AsOriginal)
+		return
+	}
+	t.begin(&e.Record, e.EventTime)
+	t.record.origin, source.value = source, l.values[l.taken]
+	l.taken++
+	in.push(source.value)
 }

@@ -6,16 +6,18 @@ import (
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/topology/progress"
 	"github.com/braid/braid/topology/state"
-	"github.com/braid/braid/topology/wire"
 )
 
 // A stepState is what a stateful step has in one task.
 type stepState struct {
 	*scope
-	space   *state.Space
-	names   map[string]bool
-	queues  []*queue
-	parcels []wire.Parcel // by the task that they are for
+	space  *state.Space
+	names  map[string]bool
+	queues []*queue
+
+	parcels   []*Parcel // by the task that they are for
+	addressed []int     // the tasks that may have one
+	parcelled int       // the bytes in them
 
 	key      string // of the record or timer at hand
 	keyBytes []byte
@@ -74,10 +76,7 @@ func (s *stepState) awaitsWallClock() bool {
 }
 
 func (s *stepState) flush() {
-	for owner := range s.parcels {
-		s.post(owner)
-	}
-	if s.space.Unflushed() == 0 {
+	if s.postAll(); s.space.Unflushed() == 0 {
 		return
 	}
 	if old := s.saved.Get(""); (old == nil || old.Value != s.watermark) && s.watermark != progress.Start {

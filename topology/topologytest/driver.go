@@ -55,7 +55,7 @@ type Driver struct {
 	board   *progress.Board
 	inputs  []progress.Input
 	queue   []*wire.Record
-	parcels []parcel
+	parcels []*topology.Parcel
 	outputs map[string][]Message
 	letters []*wire.Letter
 	sent    int

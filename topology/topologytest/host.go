@@ -23,12 +23,6 @@ type host struct {
 	positions []progress.Position
 }
 
-type parcel struct {
-	step string
-	task int
-	data []byte
-}
-
 func newHost(d *Driver, index int) *host {
 	return &host{driver: d, index: index, stores: map[string]*state.Memory{}}
 }
@@ -93,10 +87,10 @@ func (d *Driver) settle() error {
 		if parcels := d.parcels; len(parcels) > 0 {
 			d.parcels = nil
 			for _, p := range parcels {
-				if err := d.hosts[p.task].task.Receive(p.step, p.data); err != nil {
+				if err := d.hosts[p.To].task.Receive(p); err != nil {
 					return err
 				}
-				clear(p.data)
+				clear(p.Data)
 			}
 			continue
 		}
@@ -121,8 +115,11 @@ func (h *host) store(step string) *state.Memory {
 func (h *host) Store(step string) state.Store   { return h.store(step) }
 func (h *host) Changelog(step string) state.Put { return h.store(step).Put }
 
-func (h *host) Shuffle(step string, task int, data []byte) error {
-	h.driver.parcels = append(h.driver.parcels, parcel{step, task, bytes.Clone(data)})
+func (h *host) Shuffle(p *topology.Parcel) error {
+	if !h.driver.options.Lenient { // only the bytes, as through Kafka
+		p = &topology.Parcel{Step: p.Step, To: p.To, Parcel: p.Parcel}
+	}
+	h.driver.parcels = append(h.driver.parcels, p)
 	return nil
 }
 

@@ -67,11 +67,15 @@ func Unpack(parcel []byte, each func(*Entry)) error {
 		return fmt.Errorf("a shuffle record has format %d, and this version of Braid reads format %d", format, parcelFormat)
 	}
 	var e Entry
+	var other string // the topic before, as the two sides of a connect take turns
 	for len(r.Data) > 0 {
 		flags := r.Int()
 		e.Right, e.Original = flags&flagRight != 0, flags&flagOriginal != 0
 		if flags&flagNewTopic != 0 {
-			e.Topic = string(r.Bytes())
+			if topic := r.Bytes(); string(topic) != other {
+				other = string(topic)
+			}
+			e.Topic, other = other, e.Topic
 		}
 		e.Partition = int32(r.Int())
 		e.Offset += r.Int()
