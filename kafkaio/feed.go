@@ -20,6 +20,8 @@ type feed struct {
 	cursor             *fetch.Cursor    // nil while it waits
 	intake             *topology.Intake // nil unless a source reads it
 	process            func(*wire.Record) error
+	keys               [topology.Foresight]string
+	foreseen           int   // the records ahead that the task has been told of
 	delivered          int64 // its position at the last delivery
 }
 
@@ -31,6 +33,15 @@ func (f *feed) position() int64 {
 }
 
 func (f *feed) moved() bool { return f.position() != f.delivered }
+
+// foresee tells the task of the keys to come, where that helps.
+func (f *feed) foresee() {
+	if f.foreseen--; f.foreseen <= 0 && f.intake.Foresees() {
+		f.foreseen = len(f.keys)
+		f.intake.Foresee(f.cursor.Upcoming(f.keys[:]))
+		clear(f.keys[:]) // or they would pin a fetch
+	}
+}
 
 func (f *feed) latest() int64 {
 	if f.intake == nil {

@@ -74,6 +74,7 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 		if err := first.intake.Process(first.record); err != nil {
 			return false, false, err
 		}
+		first.foresee()
 		first.cursor.Pop()
 		if first.record, err = first.peek(); first.record == nil {
 			return len(w.merge) > 1, first.cursor.Behind(), err

@@ -25,7 +25,9 @@ type inlet[T any] struct {
 	push   func(T)
 	value  T // a value's place while a codec needs a pointer to it
 	buffer []byte
-	// exclusive is set in a keyed step, if no other step has a hold on its values.
+
+	// These are for a keyed step: what takes a value whose key is known, and whether no other step has a hold on its values.
+	keyed     func(key string, v T)
 	exclusive bool
 }
 

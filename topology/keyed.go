@@ -94,17 +94,24 @@ func (k Keyed[K, T]) feed(n *node, bind func(*inlet[T]) func(T)) {
 		t, call := in.task, bind(in)
 		step := in.scope.store
 		in.exclusive = k.port.exclusive()
+		in.keyed = func(key string, v T) {
+			step.key = key
+			call(v)
+		}
 		return func(v T) {
 			key, ok := k.keyOf(in, v)
 			if !ok {
 				return
 			}
 			if owner := t.owner(key); owner != t.index || t.alwaysShuffle && t.arrivedAt != n {
-				ship(in, v, owner)
-			} else {
-				step.key = key
-				call(v)
+				ship(in, v, key, owner)
+				return
 			}
+			if key == string(t.record.Key) {
+				t.home = step
+			}
+			step.key = key
+			call(v)
 		}
 	})
 }

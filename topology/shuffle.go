@@ -37,15 +37,17 @@ func (p *Parcel) Release() {
 
 type loan interface{ reset() }
 
-// lent has the values of a parcel's entries for one input, as far as [inlet.lends] allows.
+// lent has the keys and values of a parcel's entries for one input, as far as [inlet.lends] allows.
 type lent[T any] struct {
+	keys   []string
 	values []T
 	taken  int
 }
 
 func (l *lent[T]) reset() {
+	clear(l.keys)
 	clear(l.values)
-	l.values, l.taken = l.values[:0], 0
+	l.keys, l.values, l.taken = l.keys[:0], l.values[:0], 0
 }
 
 // lends reports whether a value that is as the source decoded it may go to another goroutine.
@@ -60,7 +62,7 @@ func (t *Task) owner(key string) int {
 }
 
 // ship sends the record at hand toward the task that owns its key.
-func ship[T any](in *inlet[T], v T, owner int) {
+func ship[T any](in *inlet[T], v T, key string, owner int) {
 	step := in.scope.store
 	var e wire.Entry
 	if err := in.pack(v, &e); err != nil {
@@ -80,7 +82,7 @@ func ship[T any](in *inlet[T], v T, owner int) {
 			l = new(lent[T])
 			*slot = l
 		}
-		l.values = append(l.values, v)
+		l.keys, l.values = append(l.keys, key), append(l.values, v)
 	}
 	before := len(parcel.Data)
 	parcel.Add(&e)
@@ -144,7 +146,7 @@ func (t *Task) Receive(p *Parcel) (err error) {
 	defer t.catch(&err)
 	n := t.plan.nodes[p.Step]
 	inputs := [2]receiver{t.entrance(n, false).(receiver), t.entrance(n, true).(receiver)}
-	t.arrivedAt = n
+	t.arrivedAt, t.touched = n, touch(p.Data)
 	defer func() { t.arrivedAt = nil }()
 	if err := wire.Unpack(p.Data, func(e *wire.Entry) { inputs[sideOf(e.Right)].receive(e, p.loans[sideOf(e.Right)]) }); err != nil {
 		return fmt.Errorf("step %q: %w", p.Step, err)
@@ -164,8 +166,11 @@ func (in *inlet[T]) receive(e *wire.Entry, values loan) {
 		in.enterWith(e, wire.AsOriginal)
 		return
 	}
+	i := l.taken
+	if l.taken++; i%Foresight == 0 {
+		in.scope.store.warm(l.keys[i:min(i+Foresight, len(l.keys))])
+	}
 	t.begin(&e.Record, e.EventTime)
-	t.record.origin, source.value = source, l.values[l.taken]
-	l.taken++
-	in.push(source.value)
+	t.record.origin, source.value = source, l.values[i]
+	in.keyed(l.keys[i], source.value)
 }

@@ -16,7 +16,9 @@ type ValueState[V any] struct{ entries *entries[V] }
 
 // Value declares a value for each key. Call it in the setup function.
 func Value[V any](op KeyedScope, name string, options ...StateOption) *ValueState[V] {
-	return &ValueState[V]{declareState(op.own(), "value", name, options, state.NewTable[V])}
+	values := declareState(op.own(), "value", name, options, state.NewTable[V])
+	values.step.warmers = append(values.step.warmers, values.table.Warm)
+	return &ValueState[V]{values}
 }
 
 // Get returns the current key's value, and whether it has one. If you change what it returns,
@@ -33,12 +35,18 @@ func (s *ValueState[V]) Clear() { s.entries.remove(s.entries.step.currentKey()) 
 type MapState[K Key, V any] struct {
 	entries *entries[V]
 	scratch []byte
+
+	last    K   // the element that was last read
+	repeats int // how often it was the one before, since the last warm
+	guesses []string
+	guessed []byte
 }
 
 // MapOf declares a map for each key. Call it in the setup function.
 func MapOf[K Key, V any](op KeyedScope, name string, options ...StateOption) *MapState[K, V] {
 	m := &MapState[K, V]{entries: declareState(op.own(), "map", name, options, state.NewSortedTable[V])}
 	m.entries.step.record(name+mapKeySuffix, "map key", keyShape[K]())
+	m.entries.step.warmers = append(m.entries.step.warmers, m.warm)
 	return m
 }
 
@@ -54,7 +62,13 @@ func (m *MapState[K, V]) element(key K) string {
 }
 
 // Get returns an element of the current key's map, and whether there is one.
-func (m *MapState[K, V]) Get(key K) (V, bool) { return m.entries.get(m.element(key)) }
+func (m *MapState[K, V]) Get(key K) (V, bool) {
+	if key == m.last {
+		m.repeats++
+	}
+	m.last = key
+	return m.entries.get(m.element(key))
+}
 
 // Put sets an element.
 func (m *MapState[K, V]) Put(key K, v V) { m.entries.put(m.element(key), v) }

@@ -11,9 +11,10 @@ import (
 // A stepState is what a stateful step has in one task.
 type stepState struct {
 	*scope
-	space  *state.Space
-	names  map[string]bool
-	queues []*queue
+	space   *state.Space
+	names   map[string]bool
+	queues  []*queue
+	warmers []func(keys []string)
 
 	parcels   []*Parcel // by the task that they are for
 	addressed []int     // the tasks that may have one

@@ -29,11 +29,13 @@ type Task struct {
 	counts   []int64
 
 	now       int64
-	record    inFlight  // as it entered
-	current   *inFlight // as the steps so far have changed it
-	arrivedAt *node     // the step whose shuffle it came through
-	failed    bool      // it gave a dead letter
-	at        int       // the step that is running
+	record    inFlight   // as it entered
+	current   *inFlight  // as the steps so far have changed it
+	arrivedAt *node      // the step whose shuffle it came through
+	home      *stepState // a step that had its state in this task, under its Kafka key
+	touched   byte
+	failed    bool // it gave a dead letter
+	at        int  // the step that is running
 	err       error
 
 	lastTopic   string
@@ -107,12 +109,13 @@ type Intake struct {
 	task         *Task
 	decoder      decoder
 	read, failed *int64
+	home         *stepState // of the last record
 }
 
 // Intake returns the way in for a partition of one of the job's input topics.
 func (t *Task) Intake(topic string, latest int64) *Intake {
 	n := t.plan.OriginOf(topic).node
-	return &Intake{latest, t, t.decoderOf(topic), t.counterOf(n, Read), t.counterOf(n, Failed)}
+	return &Intake{Latest: latest, task: t, decoder: t.decoderOf(topic), read: t.counterOf(n, Read), failed: t.counterOf(n, Failed)}
 }
 
 // Process runs one record through the graph.
@@ -120,9 +123,10 @@ func (in *Intake) Process(r *wire.Record) (err error) {
 	t := in.task
 	defer t.catch(&err)
 	t.begin(r, r.Timestamp)
-	if in.decoder.read() {
+	if t.home = nil; in.decoder.read() {
 		in.Latest = max(in.Latest, t.record.eventTime)
 	}
+	in.home = t.home
 	if *in.read++; t.failed {
 		*in.failed++
 	}

@@ -13,6 +13,7 @@ type index[V any] struct {
 	hashes []uint32 // zero for a free slot
 	cells  []*Cell[V]
 	count  int
+	warmth uintptr // what Warm read, kept so that its loads are not compiled away
 }
 
 var seed = maphash.MakeSeed()

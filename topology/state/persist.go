@@ -30,8 +30,9 @@ func (t *Table[V]) write(c *Cell[V], put Put) {
 
 // decode returns the cell of a stored value, which is nil for an absent key.
 func (t *Table[V]) decode(key string, value []byte) *Cell[V] {
-	c := newCell[V](key, value != nil)
-	if c.present = value != nil; c.present {
+	c := newCell[V](key)
+	if value != nil {
+		c.present, c.logged, c.stored = true, true, true
 		r := wire.Reader{Data: value}
 		c.Expires = r.Int()
 		t.space.check(t.codec.Decode(r.Data, &c.Value), t.name)

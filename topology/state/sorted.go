@@ -11,13 +11,19 @@ import (
 // NewSortedTable adds a table that can also be read in key order.
 func NewSortedTable[V any](s *Space, name string, codec codecs.Codec[V]) *Table[V] {
 	t := NewTable(s, name, codec)
-	t.sorted = new(btree.Map[string, *Cell[V]])
+	t.ordered = true
 	return t
 }
 
 // page returns the first cells from one key up to another, or to the table's end for "".
 // Cells that it reads from the store are not kept, so a long read needs little memory.
 func (t *Table[V]) page(from, to string, limit int) []*Cell[V] {
+	if t.sorted == nil {
+		t.sorted = new(btree.Map[string, *Cell[V]])
+		for _, c := range t.cells.all() {
+			t.sorted.Set(c.Key, c)
+		}
+	}
 	var page []*Cell[V]
 	cached := t.sorted.Iter()
 	more := cached.Seek(from)

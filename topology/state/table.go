@@ -2,43 +2,12 @@ package state
 
 import (
 	"cmp"
-	"strings"
-	"unsafe"
 
 	"github.com/tidwall/btree"
 
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/topology/wire"
 )
-
-// A Cell is one key's entry.
-type Cell[V any] struct {
-	Value V
-	Key   string
-	// Expires is in epoch milliseconds. Zero means never.
-	Expires int64
-	weight  int32
-	hash    uint32
-	present bool
-	changed bool // since the last flush
-	unsaved bool // since the last save
-	logged  bool // the changelog may hold a value for the key
-	stored  bool // the store may
-	reused  bool // found in memory since the last trim
-	// short holds the bytes of a short Key, which saves an allocation and a cache miss.
-	short [18]byte
-}
-
-// newCell returns an absent cell with its own copy of the key.
-func newCell[V any](key string, known bool) *Cell[V] {
-	c := &Cell[V]{logged: known, stored: known}
-	if len(key) <= len(c.short) {
-		c.Key = unsafe.String(&c.short[0], copy(c.short[:], key))
-	} else {
-		c.Key = strings.Clone(key)
-	}
-	return c
-}
 
 // A Table is one named state. It copies the keys that it keeps, so callers may reuse their memory.
 type Table[V any] struct {
@@ -47,8 +16,11 @@ type Table[V any] struct {
 	prefix string
 	codec  codecs.Codec[V]
 	cells  index[V]
-	// sorted holds the same cells. Only tables that are read in order pay for it.
+	// ordered says that it may be read in order. From the first such read on, sorted holds the same cells.
+	ordered bool
 	sorted  *btree.Map[string, *Cell[V]]
+	// spare has cells that came and went. Their memory is still in the processor's cache.
+	spare   []*Cell[V]
 	changed []*Cell[V]
 	last    *Cell[V] // a read and then a write of one key cost one lookup
 	whole   bool     // the store has no key that cells lacks
@@ -104,7 +76,10 @@ func (t *Table[V]) Delete(key string) {
 	if c.logged || c.stored {
 		t.touch(c)
 	} else {
-		t.forget(c) // it came and went between two commits, so nobody need hear of it
+		t.forget(c)                                // it came and went between two commits, so nobody need hear of it
+		if !t.ordered && len(t.spare) < maxSpare { // those who read in order keep cells' keys
+			t.spare = append(t.spare, c)
+		}
 	}
 }
 
@@ -119,9 +94,19 @@ func (t *Table[V]) cached(key string) *Cell[V] {
 	return c
 }
 
+const maxSpare = 4096
+
 // blind adds a cell without asking the store what it replaces.
 func (t *Table[V]) blind(key string) *Cell[V] {
-	return t.admit(newCell[V](key, !t.whole), t.typical)
+	var c *Cell[V]
+	if last := len(t.spare) - 1; last >= 0 {
+		c, t.spare = t.spare[last], t.spare[:last]
+	}
+	if c == nil || !c.recycle(key) {
+		c = newCell[V](key)
+	}
+	c.logged, c.stored = !t.whole, !t.whole
+	return t.admit(c, t.typical)
 }
 
 func (t *Table[V]) admit(c *Cell[V], encodedSize int) *Cell[V] {
@@ -146,11 +131,8 @@ func (t *Table[V]) forget(c *Cell[V]) {
 // weigh takes a value's encoded size for the memory that it points to.
 func (t *Table[V]) weigh(c *Cell[V], encodedSize int) {
 	const indexEntry = 32
-	weight := int(unsafe.Sizeof(*c)) + encodedSize + indexEntry
-	if len(c.Key) > len(c.short) {
-		weight += len(c.Key)
-	}
-	if t.sorted != nil {
+	weight := c.size() + encodedSize + indexEntry
+	if t.ordered {
 		weight += 2 * indexEntry
 	}
 	t.space.weight += weight - int(c.weight)

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"slices"
 	"sync"
+	"unsafe"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -97,6 +98,17 @@ func (r *Reader) Next() (bool, error) {
 			return false, err
 		}
 	}
+}
+
+// Upcoming fills keys with those of the batch's next records, as far as it has any. They last as the Record does.
+func (r *Reader) Upcoming(keys []string) []string {
+	var next wire.Record
+	keys = keys[:min(len(keys), int(r.left))]
+	for i, body := 0, r.body; i < len(keys); i++ {
+		readRecord(&body, &next)
+		keys[i] = unsafe.String(unsafe.SliceData(next.Key), len(next.Key))
+	}
+	return keys
 }
 
 func (r *Reader) endBatch() {

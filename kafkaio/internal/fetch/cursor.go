@@ -89,6 +89,9 @@ func (c *Cursor) take() error {
 	return nil
 }
 
+// Upcoming fills keys with those of some of the records after the one that Peek returned. They last as that does.
+func (c *Cursor) Upcoming(keys []string) []string { return c.reader.Upcoming(keys) }
+
 // Pop moves past the record that Peek returned.
 func (c *Cursor) Pop() { c.head = nil }
 
