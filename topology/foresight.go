@@ -37,11 +37,3 @@ func (m *MapState[K, V]) warm(keys []string) {
 	m.guesses, m.guessed, m.repeats = guesses, text, 0
 	m.entries.table.Warm(guesses)
 }
-
-// touch reads a byte of each cache line, so that the waits for memory that another core has written overlap.
-func touch(data []byte) (sum byte) {
-	for i := 0; i < len(data); i += 64 {
-		sum += data[i]
-	}
-	return sum
-}

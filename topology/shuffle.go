@@ -146,7 +146,7 @@ func (t *Task) Receive(p *Parcel) (err error) {
 	defer t.catch(&err)
 	n := t.plan.nodes[p.Step]
 	inputs := [2]receiver{t.entrance(n, false).(receiver), t.entrance(n, true).(receiver)}
-	t.arrivedAt, t.touched = n, touch(p.Data)
+	t.arrivedAt = n
 	defer func() { t.arrivedAt = nil }()
 	if err := wire.Unpack(p.Data, func(e *wire.Entry) { inputs[sideOf(e.Right)].receive(e, p.loans[sideOf(e.Right)]) }); err != nil {
 		return fmt.Errorf("step %q: %w", p.Step, err)

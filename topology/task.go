@@ -33,9 +33,8 @@ type Task struct {
 	current   *inFlight  // as the steps so far have changed it
 	arrivedAt *node      // the step whose shuffle it came through
 	home      *stepState // a step that had its state in this task, under its Kafka key
-	touched   byte
-	failed    bool // it gave a dead letter
-	at        int  // the step that is running
+	failed    bool       // it gave a dead letter
+	at        int        // the step that is running
 	err       error
 
 	lastTopic   string

@@ -71,7 +71,10 @@ func (t *Table[V]) flush(put Put) {
 	if len(t.changed) > 0 {
 		defer func() { t.typical = max(t.typical, 1) }() // also if every key came and went
 	}
-	for _, c := range t.changed {
+	for i, c := range t.changed {
+		if i%Foresight == 0 {
+			t.warmCells(t.changed[i:min(i+Foresight, len(t.changed))])
+		}
 		c.changed = false
 		if !c.present && !c.logged {
 			continue

@@ -1,6 +1,9 @@
 package state
 
-import "unsafe"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // Foresight is how many keys are best warmed at once.
 const Foresight = 32
@@ -30,13 +33,40 @@ func (t *Table[V]) Warm(keys []string) {
 			}
 		}
 	}
-	for _, c := range cells[:found] {
-		sum += uintptr(*(*byte)(unsafe.Pointer(c))) + uintptr(c.room)
+	x.warmth = sum
+	t.warmCells(cells[:found])
+}
+
+// warmCells loads cells, and then their keys and what their values point to.
+func (t *Table[V]) warmCells(cells []*Cell[V]) {
+	var sum byte
+	for _, c := range cells {
+		sum += *(*byte)(unsafe.Pointer(c)) + c.room
 	}
-	for _, c := range cells[:found] {
+	for _, c := range cells {
 		if c.Key != "" {
-			sum += uintptr(c.Key[len(c.Key)-1])
+			sum += c.Key[len(c.Key)-1]
+		}
+		for _, offset := range t.texts {
+			if text := *(*string)(unsafe.Add(unsafe.Pointer(&c.Value), offset)); text != "" {
+				sum += text[0]
+			}
 		}
 	}
-	x.warmth = sum
+	t.cells.warmth += uintptr(sum)
+}
+
+// textsIn returns the offsets of the first few strings in a value.
+func textsIn(t reflect.Type, at uintptr) (offsets []uintptr) {
+	const few = 4
+	switch t.Kind() {
+	case reflect.String:
+		return []uintptr{at}
+	case reflect.Struct:
+		for field := range t.Fields() {
+			offsets = append(offsets, textsIn(field.Type, at+field.Offset)...)
+		}
+	default:
+	}
+	return offsets[:min(len(offsets), few)]
 }

@@ -68,7 +68,8 @@ func Unpack(parcel []byte, each func(*Entry)) error {
 	}
 	var e Entry
 	var other string // the topic before, as the two sides of a connect take turns
-	for len(r.Data) > 0 {
+	for ahead := new(Prefetcher); len(r.Data) > 0; {
+		ahead.Reach(r.Data)
 		flags := r.Int()
 		e.Right, e.Original = flags&flagRight != 0, flags&flagOriginal != 0
 		if flags&flagNewTopic != 0 {

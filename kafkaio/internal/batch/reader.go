@@ -57,6 +57,7 @@ type Reader struct {
 	aborted      []Aborted
 	header       kmsg.RecordBatch
 	body         wire.Reader
+	ahead        wire.Prefetcher
 	left         int32
 	buffer       []byte
 }
@@ -76,6 +77,7 @@ func (r *Reader) Next() (bool, error) {
 	for {
 		for r.left > 0 {
 			r.left--
+			r.ahead.Reach(r.body.Data)
 			record := &r.Record
 			if !readRecord(&r.body, record) {
 				return false, ErrCorrupt
@@ -118,7 +120,7 @@ func (r *Reader) endBatch() {
 	if r.buffer != nil {
 		buffers.PutDecompressBytes(r.buffer)
 	}
-	r.header, r.body, r.buffer = kmsg.RecordBatch{}, wire.Reader{}, nil
+	r.header, r.body, r.ahead, r.buffer = kmsg.RecordBatch{}, wire.Reader{}, wire.Prefetcher{}, nil
 	r.Record.Key, r.Record.Value, r.Record.Headers = nil, nil, nil // or an idle partition would pin a whole fetch
 }
 

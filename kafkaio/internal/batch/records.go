@@ -6,12 +6,17 @@ import (
 	"github.com/braid/braid/topology/wire"
 )
 
-// records is the body of a batch, not compressed.
+// records is the body of a batch.
 type records struct {
-	data         []byte
+	blocks       []byte // the first of them, compressed
+	packed       int    // the bytes that those had
+	data         []byte // the rest
 	count        int32
 	first, later int64 // the first timestamp, and the greatest
 }
+
+// size is the bytes that it holds.
+func (b *records) size() int { return len(b.blocks) + len(b.data) }
 
 func (b *records) add(r *wire.Record) {
 	if b.count == 0 {

@@ -25,14 +25,12 @@ const (
 // ErrTooLarge is the error for a record that its topic would refuse.
 var ErrTooLarge = errors.New("the record is too large")
 
-var (
-	bodies     = sync.Pool{New: func() any { return new(records) }}
-	compressed = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-)
+var bodies = sync.Pool{New: func() any { return new(records) }}
 
 // A Writer gathers records for many partitions into batches.
 type Writer struct {
 	compressor kgo.Compressor
+	inBlocks   bool
 	lanes      map[progress.Partition]*Lane
 	open       []*Lane
 	closed     []Batch
@@ -50,7 +48,7 @@ type Lane struct {
 
 // NewWriter returns an empty writer. The compressor may be nil.
 func NewWriter(compressor kgo.Compressor) *Writer {
-	return &Writer{compressor: compressor, lanes: map[progress.Partition]*Lane{}}
+	return &Writer{compressor: compressor, inBlocks: writesBlocks(compressor), lanes: map[progress.Partition]*Lane{}}
 }
 
 // Lane returns the lane of a partition whose topic takes batches of up to limit bytes.
@@ -66,11 +64,17 @@ func (w *Writer) Size() int { return w.size }
 
 // Add copies a record into the lane.
 func (l *Lane) Add(r *wire.Record) error {
-	size, room := len(r.Key)+len(r.Value)+len(r.Headers)+recordOverhead, min(l.limit-headerSize, fullSize)
-	if l.body != nil && len(l.body.data)+size > room {
-		l.close()
-	}
+	size, room := len(r.Key)+len(r.Value)+len(r.Headers)+recordOverhead, min(l.limit-headerSize-blockOverhead, fullSize)
 	w := l.writer
+	switch body := l.body; {
+	case body == nil:
+	case max(body.packed, len(body.blocks))+len(body.data)+size > room:
+		l.close()
+	case w.inBlocks && len(body.data) >= blockSize:
+		w.size -= body.size()
+		body.packBlock(w.compressor)
+		w.size += body.size()
+	}
 	if l.body == nil {
 		l.body = bodies.Get().(*records)
 		if !l.listed {
@@ -95,29 +99,25 @@ func (l *Lane) close() {
 		return
 	}
 	w, body := l.writer, l.body
+	w.size -= body.size()
+	buffer := scratch.Get().(*bytes.Buffer)
+	defer scratch.Put(buffer)
+	data, codec := body.compress(w.compressor, buffer)
 	frame := kmsg.RecordBatch{
-		PartitionLeaderEpoch: -1, Magic: magic, Attributes: transactional, LastOffsetDelta: body.count - 1,
-		FirstTimestamp: body.first, MaxTimestamp: body.later, NumRecords: body.count, Records: body.data,
-	}
-	if w.compressor != nil {
-		buffer := compressed.Get().(*bytes.Buffer)
-		defer compressed.Put(buffer)
-		buffer.Reset()
-		if small, codec := w.compressor.Compress(buffer, body.data); codec > 0 && len(small) < len(body.data) {
-			frame.Records, frame.Attributes = small, frame.Attributes|int16(codec)
-		}
+		PartitionLeaderEpoch: -1, Magic: magic, Attributes: transactional | int16(codec), LastOffsetDelta: body.count - 1,
+		FirstTimestamp: body.first, MaxTimestamp: body.later, NumRecords: body.count, Records: data,
 	}
 	size := headerSize + len(frame.Records)
 	frame.Length = int32(size - atLeaderEpoch)
 	w.closed = append(w.closed, Batch{l.partition, frame.AppendTo(make([]byte, 0, size)), body.count})
-	w.size += size - len(body.data)
+	w.size += size
 	l.body = nil
 	body.release()
 }
 
 func (b *records) release() {
 	if cap(b.data) <= 2*fullSize {
-		*b = records{data: b.data[:0]}
+		*b = records{blocks: b.blocks[:0], data: b.data[:0]}
 		bodies.Put(b)
 	}
 }
@@ -133,7 +133,7 @@ type Load struct {
 func (w *Writer) Take() Load {
 	var loose []Lane
 	for _, l := range w.open {
-		if l.body != nil && len(l.body.data) < looseSize {
+		if l.body != nil && l.body.packed == 0 && len(l.body.data) < looseSize {
 			loose, l.body = append(loose, *l), nil
 		}
 	}
