@@ -98,7 +98,7 @@ func (c typed[T]) Encode(dst []byte, value *T) ([]byte, error) {
 type boxed struct{ *plan }
 
 func (c boxed) Decode(data []byte, into *any) error {
-	value := reflect.New(c.key.typ).UnsafePointer()
+	value := c.boxer.New()
 	if err := c.decode(data, value); err != nil {
 		return err
 	}

@@ -55,8 +55,10 @@ func (l *logBuffer) has(text string) bool {
 	return strings.Contains(l.String(), text)
 }
 
-func numbering(g *tp.Graph) {
-	tp.KeyedProcess(tp.KeyByKafkaKey(tp.Source(g, "in", text), text), "count", func(op *tp.KeyedOp[string, string]) func(string) error {
+func numbering(g *tp.Graph) { numbered(g).Sink("out", text) }
+
+func numbered(g *tp.Graph) tp.Stream[string] {
+	return tp.KeyedProcess(tp.KeyByKafkaKey(tp.Source(g, "in", text), text), "count", func(op *tp.KeyedOp[string, string]) func(string) error {
 		count := tp.Value[int](op, "count")
 		return func(v string) error {
 			if v == "forget" {
@@ -68,7 +70,7 @@ func numbering(g *tp.Graph) {
 			op.Emit(fmt.Sprint(v, "#", n+1))
 			return nil
 		}
-	}).Sink("out", text)
+	}).Stream
 }
 
 func copying(g *tp.Graph) { tp.Source(g, "in", codecs.Bytes()).Sink("out", codecs.Bytes()) }

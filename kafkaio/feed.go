@@ -7,6 +7,7 @@ import (
 	"github.com/braid/braid/kafkaio/internal/cluster"
 	"github.com/braid/braid/kafkaio/internal/fetch"
 	"github.com/braid/braid/topology"
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/progress"
 	"github.com/braid/braid/topology/wire"
 )
@@ -20,7 +21,7 @@ type feed struct {
 	cursor             *fetch.Cursor    // nil while it waits
 	intake             *topology.Intake // nil unless a source reads it
 	process            func(*wire.Record) error
-	keys               [topology.Foresight]string
+	keys               [prefetch.Batch]string
 	foreseen           int   // the records ahead that the task has been told of
 	delivered          int64 // its position at the last delivery
 }

@@ -3,17 +3,15 @@ package topology
 import (
 	"unsafe"
 
-	"github.com/braid/braid/topology/state"
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
-
-// Foresight is the most keys that [Intake.Foresee] takes.
-const Foresight = state.Foresight
 
 // Foresees reports whether the last record found its state here under its Kafka key, as the next may well do.
 func (in *Intake) Foresees() bool { return in.home != nil }
 
-// Foresee gets ready for records with these Kafka keys, which it does not keep. It changes only their speed.
+// Foresee gets ready for up to [prefetch.Batch] records with these Kafka keys, which it does not keep.
+// It changes only their speed.
 func (in *Intake) Foresee(keys []string) { in.home.warm(keys) }
 
 // warm fetches the state of keys that are about to be used.
@@ -25,7 +23,7 @@ func (s *stepState) warm(keys []string) {
 
 // warm guesses that each key's map will be asked for the element that was last asked for, as a window's is.
 func (m *MapState[K, V]) warm(keys []string) {
-	if m.repeats < Foresight/2 {
+	if m.repeats < prefetch.Batch/2 {
 		return
 	}
 	guesses, text := m.guesses[:0], m.guessed[:0]

@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/braid/braid/codecs"
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -29,6 +30,7 @@ type inlet[T any] struct {
 	// These are for a keyed step: what takes a value whose key is known, and whether no other step has a hold on its values.
 	keyed     func(key string, v T)
 	exclusive bool
+	ahead     *prefetch.Values[T]
 }
 
 // enter notes that the step is running, for the message if it panics.

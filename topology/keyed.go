@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/braid/braid/codecs"
+	"github.com/braid/braid/topology/prefetch"
 )
 
 // A Key is what records are grouped by. Keys are compared, placed and stored as text.
@@ -93,7 +94,7 @@ func (k Keyed[K, T]) feed(n *node, bind func(*inlet[T]) func(T)) {
 	k.port.feed(n, func(in *inlet[T]) func(T) {
 		t, call := in.task, bind(in)
 		step := in.scope.store
-		in.exclusive = k.port.exclusive()
+		in.exclusive, in.ahead = k.port.exclusive(), new(prefetch.Values[T])
 		in.keyed = func(key string, v T) {
 			step.key = key
 			call(v)

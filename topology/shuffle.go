@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -167,8 +168,13 @@ func (in *inlet[T]) receive(e *wire.Entry, values loan) {
 		return
 	}
 	i := l.taken
-	if l.taken++; i%Foresight == 0 {
-		in.scope.store.warm(l.keys[i:min(i+Foresight, len(l.keys))])
+	if l.taken++; i%prefetch.Batch == 0 {
+		end := min(i+prefetch.Batch, len(l.keys))
+		for next := i; next < end; next++ {
+			in.ahead.Add(&l.values[next])
+		}
+		in.ahead.Load()
+		in.scope.store.warm(l.keys[i:end])
 	}
 	t.begin(&e.Record, e.EventTime)
 	t.record.origin, source.value = source, l.values[i]

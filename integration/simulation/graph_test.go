@@ -78,7 +78,9 @@ func (b *builder) single(s *step, in []stream) stream {
 		return in[0].Filter(func(e event) bool { return !s.picks(e, 3) })
 	case kindSlowMap:
 		return tp.Map(in[0], func(e event) event {
-			time.Sleep(time.Duration(e.Sum%20) * time.Millisecond)
+			if time.Sleep(time.Duration(e.Sum%20) * time.Millisecond); s.picks(e, 25) {
+				time.Sleep(timeout / 15) // longer than the other tasks of a crew will wait
+			}
 			return s.next(e, "", s.salt)
 		})
 	case kindCoMap:

@@ -32,6 +32,18 @@ var mutants = map[string][]edit{
 			}
 		}`,
 	}},
+	"a crew's members committing apart": {{
+		"crew.go", "w.place.Deliver(w.ctx, own)", `func() (<-chan struct{}, error) {
+			if _, err := w.place.Deliver(w.ctx, nil); err != nil {
+				return nil, err
+			}
+			time.Sleep(time.Duration(w.index) * w.pace.fetch)
+			return w.committer.submit(own)
+		}()`,
+	}},
+	"an inbox overtaking the shuffle topic": {{
+		"crew.go", " || !w.hasRead(w.gate)", "",
+	}},
 	"committing fetched offsets": {{
 		"deliver.go", "Offset: f.delivered,", "Offset: max(f.delivered, f.cursor.Fetched()),",
 	}, {

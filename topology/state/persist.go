@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math/rand/v2"
 
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -72,8 +73,8 @@ func (t *Table[V]) flush(put Put) {
 		defer func() { t.typical = max(t.typical, 1) }() // also if every key came and went
 	}
 	for i, c := range t.changed {
-		if i%Foresight == 0 {
-			t.warmCells(t.changed[i:min(i+Foresight, len(t.changed))])
+		if i%prefetch.Batch == 0 {
+			t.warmCells(t.changed[i:min(i+prefetch.Batch, len(t.changed))])
 		}
 		c.changed = false
 		if !c.present && !c.logged {

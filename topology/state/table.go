@@ -2,11 +2,11 @@ package state
 
 import (
 	"cmp"
-	"reflect"
 
 	"github.com/tidwall/btree"
 
 	"github.com/braid/braid/codecs"
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -17,7 +17,7 @@ type Table[V any] struct {
 	prefix string
 	codec  codecs.Codec[V]
 	cells  index[V]
-	texts  []uintptr // where a value has strings
+	ahead  prefetch.Values[V]
 	// ordered says that it may be read in order. From the first such read on, sorted holds the same cells.
 	ordered bool
 	sorted  *btree.Map[string, *Cell[V]]
@@ -33,7 +33,7 @@ type Table[V any] struct {
 
 // NewTable adds a table to the space.
 func NewTable[V any](s *Space, name string, codec codecs.Codec[V]) *Table[V] {
-	t := &Table[V]{space: s, name: name, prefix: string(wire.AppendText(nil, name)), codec: codec, texts: textsIn(reflect.TypeFor[V](), 0)}
+	t := &Table[V]{space: s, name: name, prefix: string(wire.AppendText(nil, name)), codec: codec}
 	s.tables = append(s.tables, t)
 	return t
 }

@@ -1,22 +1,20 @@
 package state
 
 import (
-	"reflect"
 	"unsafe"
+
+	"github.com/braid/braid/topology/prefetch"
 )
 
-// Foresight is how many keys are best warmed at once.
-const Foresight = 32
-
-// Warm brings the cells of up to [Foresight] keys into the processor's cache. A lookup waits for memory
+// Warm brings the cells of up to [prefetch.Batch] keys into the processor's cache. A lookup waits for memory
 // two or three times in a row; here the waits of many keys overlap, as no load depends on the one before.
 func (t *Table[V]) Warm(keys []string) {
 	x := &t.cells
-	if x.count < Foresight {
+	if x.count < prefetch.Batch {
 		return
 	}
-	var hashes [Foresight]uint32
-	var cells [Foresight]*Cell[V]
+	var hashes [prefetch.Batch]uint32
+	var cells [prefetch.Batch]*Cell[V]
 	mask, sum, found := uint32(len(x.hashes)-1), uintptr(0), 0
 	for i, key := range keys {
 		hashes[i] = hashOf(key)
@@ -47,26 +45,8 @@ func (t *Table[V]) warmCells(cells []*Cell[V]) {
 		if c.Key != "" {
 			sum += c.Key[len(c.Key)-1]
 		}
-		for _, offset := range t.texts {
-			if text := *(*string)(unsafe.Add(unsafe.Pointer(&c.Value), offset)); text != "" {
-				sum += text[0]
-			}
-		}
+		t.ahead.Add(&c.Value)
 	}
+	t.ahead.Load()
 	t.cells.warmth += uintptr(sum)
-}
-
-// textsIn returns the offsets of the first few strings in a value.
-func textsIn(t reflect.Type, at uintptr) (offsets []uintptr) {
-	const few = 4
-	switch t.Kind() {
-	case reflect.String:
-		return []uintptr{at}
-	case reflect.Struct:
-		for field := range t.Fields() {
-			offsets = append(offsets, textsIn(field.Type, at+field.Offset)...)
-		}
-	default:
-	}
-	return offsets[:min(len(offsets), few)]
 }

@@ -3,6 +3,8 @@ package wire
 import (
 	"errors"
 	"fmt"
+
+	"github.com/braid/braid/topology/prefetch"
 )
 
 // parcelFormat opens every parcel. docs/stored-data.md describes the format.
@@ -68,7 +70,7 @@ func Unpack(parcel []byte, each func(*Entry)) error {
 	}
 	var e Entry
 	var other string // the topic before, as the two sides of a connect take turns
-	for ahead := new(Prefetcher); len(r.Data) > 0; {
+	for ahead := new(prefetch.Bytes); len(r.Data) > 0; {
 		ahead.Reach(r.Data)
 		flags := r.Int()
 		e.Right, e.Original = flags&flagRight != 0, flags&flagOriginal != 0

@@ -13,22 +13,38 @@ func SliceAt(p unsafe.Pointer) (first unsafe.Pointer, n int) {
 
 // A Boxer puts pointers to one type in interfaces. It does what [reflect.NewAt] does without
 // looking up the pointer type each time, which for a type made at run time is a map access.
-type Boxer struct{ nilPointer any }
+type Boxer struct {
+	nilPointer any
+	zero       reflect.Value
+}
 
 // BoxerOf returns the Boxer of pointers to t.
-func BoxerOf(t reflect.Type) Boxer { return Boxer{reflect.Zero(reflect.PointerTo(t)).Interface()} }
+func BoxerOf(t reflect.Type) Boxer {
+	return Boxer{reflect.Zero(reflect.PointerTo(t)).Interface(), reflect.New(t).Elem()}
+}
+
+// New allocates a zero value. An interface gets its own copy of a variable that is larger than a pointer.
+func (b *Boxer) New() unsafe.Pointer {
+	if t := b.zero.Type(); t.Size() <= unsafe.Sizeof(uintptr(0)) || t.Kind() == reflect.Interface {
+		return reflect.New(t).UnsafePointer()
+	}
+	return Pointer(b.zero.Interface())
+}
+
+// Pointer returns the pointer in an interface, whatever its type, or nil for no value.
+func Pointer(v any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] }
 
 // Box returns p as a typed pointer.
-func (b Boxer) Box(p unsafe.Pointer) any {
+func (b *Boxer) Box(p unsafe.Pointer) any {
 	boxed := b.nilPointer
 	(*[2]unsafe.Pointer)(unsafe.Pointer(&boxed))[1] = p
 	return boxed
 }
 
 // Unbox returns the pointer in v, or nil if v holds anything else.
-func (b Boxer) Unbox(v any) unsafe.Pointer {
+func (b *Boxer) Unbox(v any) unsafe.Pointer {
 	if reflect.TypeOf(v) != reflect.TypeOf(b.nilPointer) {
 		return nil
 	}
-	return reflect.ValueOf(v).UnsafePointer()
+	return Pointer(v)
 }

@@ -37,7 +37,8 @@ type Type struct {
 	Open bool
 	Go   reflect.Type
 
-	pointer any // a nil pointer to Go
+	// Boxer makes values as streams carry them: an `any` that holds a pointer to Go.
+	codecs.Boxer
 }
 
 // A Field is one of a record's fields.
@@ -67,7 +68,7 @@ func scalar[T any](name string) *Type {
 }
 
 func laidOut(t Type, layout reflect.Type) *Type {
-	t.Go, t.pointer = layout, reflect.Zero(reflect.PointerTo(layout)).Interface()
+	t.Go, t.Boxer = layout, codecs.BoxerOf(layout)
 	return &t
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -57,7 +58,7 @@ type Reader struct {
 	aborted      []Aborted
 	header       kmsg.RecordBatch
 	body         wire.Reader
-	ahead        wire.Prefetcher
+	ahead        prefetch.Bytes
 	left         int32
 	buffer       []byte
 }
@@ -120,7 +121,7 @@ func (r *Reader) endBatch() {
 	if r.buffer != nil {
 		buffers.PutDecompressBytes(r.buffer)
 	}
-	r.header, r.body, r.ahead, r.buffer = kmsg.RecordBatch{}, wire.Reader{}, wire.Prefetcher{}, nil
+	r.header, r.body, r.ahead, r.buffer = kmsg.RecordBatch{}, wire.Reader{}, prefetch.Bytes{}, nil
 	r.Record.Key, r.Record.Value, r.Record.Headers = nil, nil, nil // or an idle partition would pin a whole fetch
 }
 
