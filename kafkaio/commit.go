@@ -51,6 +51,7 @@ type committer struct {
 
 	queueMu sync.Mutex
 	next    *shipment
+	latest  <-chan struct{} // closes when the last delivery so far has committed
 	// spent has the offsets below which shuffled and replayed records are of no more use.
 	spent kadm.Offsets
 }
@@ -62,24 +63,23 @@ func newCommitter(s *session) *committer {
 	}
 }
 
-// submit puts deliveries into one transaction, and waits while the next is full. The channel closes when they have committed.
+// submit puts deliveries into one transaction, and waits while the next is full.
+// The channel closes when they have committed, and all before them.
 func (c *committer) submit(deliveries []delivery) (<-chan struct{}, error) {
-	if len(deliveries) == 0 {
-		return nil, nil
-	}
 	for {
 		c.queueMu.Lock()
 		s := c.next
-		fits := s.size < int(c.transactionBytes.Load())
+		fits := len(deliveries) == 0 || s.size < int(c.transactionBytes.Load())
 		if fits {
 			for _, d := range deliveries {
-				s.deliveries, s.size = append(s.deliveries, d), s.size+d.load.Size
+				s.deliveries, s.size, c.latest = append(s.deliveries, d), s.size+d.load.Size, s.committed
 			}
 		}
+		committed := c.latest
 		c.queueMu.Unlock()
 		if fits {
 			c.bell.Ring()
-			return s.committed, nil
+			return committed, nil
 		}
 		if err := c.await(s.taken); err != nil {
 			return nil, err

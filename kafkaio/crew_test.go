@@ -1,7 +1,6 @@
 package kafkaio_test
 
 import (
-	"context"
 	"errors"
 	"sync/atomic"
 	"testing"
@@ -15,9 +14,16 @@ import (
 const shuffle = "job-count-shuffle"
 
 // guarded is the default job, with a function after its keyed step.
-func guarded(guard func(context.Context, string) error) func(*tp.Graph) {
+func guarded(guard func(tp.Record, string) error) func(*tp.Graph) {
 	return func(g *tp.Graph) {
-		tp.TryMap(numbered(g), func(ctx context.Context, v string) (string, error) { return v, guard(ctx, v) }).Sink("out", text)
+		tp.Process(numbered(g), "guard", func(op *tp.Op[string]) func(string) error {
+			return func(v string) (err error) {
+				if err = guard(op.Record(), v); err == nil {
+					op.Emit(v)
+				}
+				return err
+			}
+		}).Sink("out", text)
 	}
 }
 
@@ -54,16 +60,16 @@ func TestTasksOfOneInstanceShuffleInMemory(t *testing.T) {
 func TestASlowTaskWritesItsInboxToKafka(t *testing.T) {
 	run(t, func(b *bed) {
 		var slow atomic.Bool
-		b.job = guarded(func(context.Context, string) error {
-			if slow.Load() {
-				time.Sleep(100 * time.Millisecond)
+		b.job = guarded(func(r tp.Record, _ string) error {
+			if slow.Load() && tp.Java.Place(r.Key(), partitions) != int(r.Partition()) {
+				time.Sleep(time.Millisecond)
 			}
 			return nil
 		})
 		b.startCrew()
 		before := b.shuffled()
 		slow.Store(true)
-		b.feed(300)
+		b.feed(50_000)
 		b.feedDuring(func() { time.Sleep(2 * timeout) })
 		if slow.Store(false); b.shuffled() == before {
 			b.Error("nothing went through Kafka, so the tasks still wait for each other")
@@ -81,7 +87,7 @@ func TestASlowTaskWritesItsInboxToKafka(t *testing.T) {
 func TestAFailureLosesNothingThatWasHandedOver(t *testing.T) {
 	run(t, func(b *bed) {
 		var calls atomic.Int64
-		b.job = guarded(func(context.Context, string) error {
+		b.job = guarded(func(tp.Record, string) error {
 			if calls.Add(1) == 60 {
 				return errors.New("out of luck")
 			}
@@ -98,7 +104,7 @@ func TestAFailureLosesNothingThatWasHandedOver(t *testing.T) {
 func TestATaskThatRetriesKeepsNoOtherFromMoving(t *testing.T) {
 	run(t, func(b *bed) {
 		var down atomic.Bool
-		b.job = guarded(func(_ context.Context, v string) error {
+		b.job = guarded(func(_ tp.Record, v string) error {
 			if down.Load() && v == "v40#4" {
 				return tp.Retry(errors.New("down"))
 			}
