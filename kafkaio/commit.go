@@ -43,9 +43,10 @@ func newShipment() *shipment {
 // A committer puts all the tasks' deliveries into one transaction after another.
 type committer struct {
 	*session
-	writer *batch.Writer
-	bell   cluster.Bell
-	busy   atomic.Bool
+	writer  *batch.Writer
+	bell    cluster.Bell
+	busy    atomic.Bool
+	breadth int // the partitions of the last transaction
 	// recent has the counts since each source's failure rate was last judged.
 	recent []int64
 
@@ -130,7 +131,7 @@ func (c *committer) run(ctx context.Context) error {
 		close(s.committed)
 		c.busy.Store(false)
 		c.wakeHolders()
-		cluster.Sleep(ctx, max(c.pace.commit-took, c.pace.commit/5))
+		cluster.Sleep(ctx, max(c.pace.commitOver(c.breadth)-took, c.pace.commit/5))
 	}
 	return context.Cause(ctx)
 }
@@ -155,7 +156,12 @@ func (c *committer) commit(ctx context.Context, deliveries []delivery) error {
 	if err := c.judgeFailures(); err != nil {
 		return err
 	}
-	if err := c.producer.Commit(ctx, c.writer.Close(), slices.Collect(maps.Values(offsets)), c.member.Membership); err != nil {
+	batches, written := c.writer.Close(), map[cluster.Partition]bool{}
+	for _, b := range batches {
+		written[b.Partition] = true
+	}
+	c.breadth = len(written)
+	if err := c.producer.Commit(ctx, batches, slices.Collect(maps.Values(offsets)), c.member.Membership); err != nil {
 		return err
 	}
 	c.queueMu.Lock()

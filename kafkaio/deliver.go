@@ -1,38 +1,11 @@
 package kafkaio
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/braid/braid/kafkaio/internal/cluster"
-	"github.com/braid/braid/topology/progress"
-	"github.com/braid/braid/topology/wire"
 )
-
-// updateMark writes the task's mark if it has changed, a few times a second at most.
-func (w *worker) updateMark(urgent bool) error {
-	if !urgent && (!w.markStale && w.workingSince.IsZero() || w.now.Before(w.markTime())) {
-		return nil
-	}
-	mark := progress.Mark{Steps: w.task.StepMarks()}
-	for _, f := range w.feeds {
-		if !f.shuffle {
-			mark.Positions = append(mark.Positions, progress.Position{Partition: f.Partition, Offset: f.position(), Latest: f.latest()})
-		}
-	}
-	w.report(Running, mark.Steps)
-	if w.markStale = false; w.mark != nil && mark.Equal(*w.mark) {
-		return nil
-	}
-	w.mark, w.markedAt = &mark, w.now
-	value, err := json.Marshal(mark)
-	if err != nil {
-		return err
-	}
-	return w.outbox.internal(w.lane(w.outbox.writer, w.names.progress(), 0), &wire.Record{Key: []byte(strconv.Itoa(w.index)), Value: value})
-}
 
 // deliveryDue lets a busy task gather much, so that a key that changes often is written once.
 // One that has run out of input delivers in time for the next transaction, if its crew has too.
@@ -58,7 +31,7 @@ func (w *worker) eager(wait time.Duration) time.Duration {
 
 func (w *worker) deliveryTime() time.Time { return w.workingSince.Add(w.eager(w.pace.heartbeat)) }
 
-func (w *worker) markTime() time.Time { return w.markedAt.Add(w.eager(w.pace.mark)) }
+func (w *worker) markTime() time.Time { return w.markedAt.Add(w.eager(w.markPace)) }
 
 // gathered estimates the bytes of the next delivery.
 func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflushed() }

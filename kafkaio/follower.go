@@ -143,14 +143,14 @@ func (f *follower) hasRun(task int, step string) bool {
 func (f *follower) run(ctx context.Context) error {
 	var tick <-chan time.Time
 	if len(f.watched) > 0 { // going quiet is news that no mark brings
-		tick = time.Tick(f.pace.mark)
+		tick = time.Tick(f.markPace)
 	}
 	// Marks that later ones replace say nothing of the present.
 	ends, err := f.cluster.Offsets(ctx, cluster.End, f.cursor.Partition)
 	for err == nil {
 		if err = f.read(); err == nil && f.position >= ends[f.cursor.Partition] {
 			err = f.look(ctx)
-			cluster.Sleep(ctx, f.pace.mark/10)
+			cluster.Sleep(ctx, f.markPace/10)
 		}
 		if err == nil {
 			select {

@@ -45,8 +45,8 @@ type Service struct {
 	// transactionBytes shrinks while the broker is too slow to take a large transaction in time.
 	transactionBytes atomic.Int64
 
-	mu        sync.Mutex
-	status    Status
+	summaryMu sync.Mutex
+	summary   Status // all but the session's part
 	session   *session
 	troubleAt time.Time
 	trouble   error
@@ -62,7 +62,7 @@ func New(plan *topology.Plan, s Settings, log zerolog.Logger) (*Service, error) 
 	service := &Service{
 		plan: plan, settings: s, names: names{s.ID, plan}, pace: paceOf(s.SessionTimeout),
 		log: log, letterLog: sampled(), troubleLog: sampled(),
-		status: Status{Instance: s.Instance, NotReady: "connecting", Counts: make([]int64, len(plan.Counters))},
+		summary: Status{Instance: s.Instance, NotReady: "connecting", Counts: make([]int64, len(plan.Counters))},
 	}
 	service.transactionBytes.Store(maxTransactionBytes)
 	if service.compressor, err = kgo.DefaultCompressor(compressions[s.Compression]); err != nil {
@@ -162,15 +162,4 @@ func (s *Service) connect(ctx context.Context) (*cluster.Cluster, error) {
 				brokers, s.settings.ConnectTimeout, last)
 		}
 	}
-}
-
-// A pace is how often the periodic things happen. All follow a short session timeout, so that
-// one setting speeds up a test.
-type pace struct {
-	commit, fetch, mark, heartbeat, watch, checkpoint time.Duration
-}
-
-func paceOf(sessionTimeout time.Duration) pace {
-	d := min(sessionTimeout, 10*time.Second)
-	return pace{commit: d / 1000, fetch: d / 100, mark: d / 50, heartbeat: d / 20, watch: d / 2, checkpoint: d}
 }

@@ -59,13 +59,13 @@ const (
 
 // Status returns the instance's status. It may be called at any time, from any goroutine.
 func (s *Service) Status() Status {
-	s.mu.Lock()
-	status, session := s.status, s.session
+	s.summaryMu.Lock()
+	status, session := s.summary, s.session
 	status.Counts = slices.Clone(status.Counts)
 	if time.Since(s.troubleAt) < troubleLingers {
 		status.NotReady = "trouble with Kafka: " + s.trouble.Error()
 	}
-	s.mu.Unlock()
+	s.summaryMu.Unlock()
 	if session != nil {
 		session.describe(&status)
 	}
@@ -76,9 +76,9 @@ func (s *Service) Status() Status {
 const troubleLingers = 7 * time.Second
 
 func (s *Service) update(change func(*Status)) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	change(&s.status)
+	s.summaryMu.Lock()
+	defer s.summaryMu.Unlock()
+	change(&s.summary)
 }
 
 func (s *Service) noteTrouble(err error) {
@@ -86,8 +86,8 @@ func (s *Service) noteTrouble(err error) {
 		return
 	}
 	s.troubleLog.Warn().Err(err).Msg("Trouble with Kafka; trying again")
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.summaryMu.Lock()
+	defer s.summaryMu.Unlock()
 	s.trouble, s.troubleAt = err, time.Now()
 }
 
