@@ -47,7 +47,7 @@ var trials = []trial{
 	{name: "check", job: "chain", size: longJob, command: "check"},
 	{name: "check-long", job: "chain", size: 10 * longJob, command: "check"},
 	{name: "test", job: "test", size: 10_000, command: "test"},
-	{name: "test-unordered", job: "test unordered", size: 1000, command: "test"},
+	{name: "test-unordered", job: "test unordered", size: 10_000, command: "test"},
 }
 
 func trialNames() (names []string) {

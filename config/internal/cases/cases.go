@@ -139,15 +139,26 @@ func (r *run) expect(topic syntax.Text, trees []syntax.Tree) error {
 	slices.SortStableFunc(expected, func(a, b record) int { return len(b.parts) - len(a.parts) })
 	var lines []string
 	actual := r.driver.Read(topic.Value)
+	taken, waiting := make([]bool, len(actual)), map[string][]int{}
+	for i, m := range actual {
+		bucket := bucketOf(m.Value)
+		waiting[bucket] = append(waiting[bucket], i)
+	}
 	for _, want := range expected {
-		if i := slices.IndexFunc(actual, func(m topologytest.Message) bool { return want.matches(m, formats) }); i >= 0 {
-			actual = slices.Delete(actual, i, i+1)
+		sent, _ := want.message(formats) // one that cannot be encoded matches nothing
+		bucket := bucketOf(sent.Value)
+		if at := slices.IndexFunc(waiting[bucket], func(i int) bool { return want.matches(actual[i], formats) }); at >= 0 {
+			taken[waiting[bucket][at]] = true
+			waiting[bucket] = slices.Delete(waiting[bucket], at, at+1)
 		} else {
 			lines = append(lines, "  missing:    "+want.String())
 		}
 	}
-	for _, m := range actual {
-		lines = append(lines, "  unexpected: "+describe(m, expected))
+	shapes := slices.CompactFunc(expected, func(a, b record) bool { return slices.Equal(a.parts.Names(), b.parts.Names()) })
+	for i, m := range actual {
+		if !taken[i] {
+			lines = append(lines, "  unexpected: "+describe(m, shapes))
+		}
 	}
 	if len(lines) == 0 {
 		return nil

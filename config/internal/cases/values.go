@@ -3,6 +3,7 @@ package cases
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math/big"
 	"reflect"
 	"strings"
@@ -80,6 +81,14 @@ func equal(tree syntax.Tree, actual []byte, f compile.Format) bool {
 	a, aOK := parseJSON(expected)
 	b, bOK := parseJSON(actual)
 	return aOK && bOK && (tree.IsMapping || f.Type != schema.String && f.Type != schema.Bytes) && reflect.DeepEqual(a, b)
+}
+
+// bucketOf is the same for values that may be equal, so that only those are compared.
+func bucketOf(data []byte) string {
+	if value, ok := parseJSON(data); ok {
+		return fmt.Sprint(value)
+	}
+	return string(data)
 }
 
 func parseJSON(data []byte) (value any, ok bool) {
