@@ -17,11 +17,12 @@ type coder[T any] struct {
 
 func newCoder[T any](codec codecs.Codec[T], isKey bool) coder[T] {
 	framed, _ := codec.(codecs.EnvelopeCodec[T])
-	return coder[T]{codec, framed, isKey}
+	return coder[T]{codec: codec, framed: framed, isKey: isKey}
 }
 
-func (c *coder[T]) envelope(r *wire.Record) *codecs.Envelope {
-	return &codecs.Envelope{Topic: r.Topic, IsKey: c.isKey, Headers: r.Headers.List()}
+func (c *coder[T]) envelopeOf(t *Task, r *wire.Record) *codecs.Envelope {
+	t.envelope = codecs.Envelope{Topic: r.Topic, IsKey: c.isKey, Headers: r.Headers.List()}
+	return &t.envelope
 }
 
 func (c *coder[T]) decodeFrom(t *Task, r *wire.Record, into *T) error {
@@ -30,7 +31,7 @@ func (c *coder[T]) decodeFrom(t *Task, r *wire.Record, into *T) error {
 		data = r.Key
 	}
 	if c.framed != nil {
-		return c.framed.DecodeIn(t.ctx, c.envelope(r), data, into)
+		return c.framed.DecodeIn(t.ctx, c.envelopeOf(t, r), data, into)
 	}
 	return c.codec.Decode(data, into)
 }
@@ -40,7 +41,7 @@ func (c *coder[T]) encodeFor(t *Task, r *wire.Record, dst []byte, v *T) ([]byte,
 	if c.framed == nil {
 		return c.codec.Encode(dst, v)
 	}
-	envelope := c.envelope(r)
+	envelope := c.envelopeOf(t, r)
 	dst, err := c.framed.EncodeIn(t.ctx, envelope, dst, v)
 	r.Headers = wire.AppendHeaders(nil, envelope.Headers)
 	return dst, err

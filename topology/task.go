@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/topology/progress"
 	"github.com/braid/braid/topology/state"
 	"github.com/braid/braid/topology/wire"
@@ -36,6 +37,8 @@ type Task struct {
 	failed    bool       // it gave a dead letter
 	at        int        // the step that is running
 	err       error
+
+	envelope codecs.Envelope // of the codec's call at hand
 
 	lastTopic   string
 	lastDecoder decoder

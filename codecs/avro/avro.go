@@ -17,6 +17,7 @@ import (
 
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/codecs/internal/confluent"
+	"github.com/braid/braid/codecs/internal/fields"
 	"github.com/braid/braid/codecs/registry"
 )
 
@@ -42,7 +43,7 @@ func compile(spec confluent.Spec) (format confluent.Format, err error) {
 	if err != nil {
 		return format, err
 	}
-	if format.Read, err = reader(ours, nil, spec.Type); err != nil {
+	if format.Read, err = reader(ours, spec.Type); err != nil {
 		return format, err
 	}
 	format.Write, format.Unwritable = writer(ours, spec.Type)
@@ -51,12 +52,14 @@ func compile(spec confluent.Spec) (format confluent.Format, err error) {
 		if err != nil {
 			return nil, err
 		}
-		// A schema that the user gave adds its defaults and aliases, if Avro's rules can resolve the
-		// two. They need records of the same name; others are matched by their fields alone.
-		if spec.Schema != "" && avro.CheckCompatibility(theirs, ours) == nil {
-			return reader(theirs, ours.Root(), spec.Type)
+		// Avro's own resolution adds the defaults and aliases of a schema that the user gave.
+		// It needs records of the same name; others are matched by their fields alone.
+		if spec.Schema != "" {
+			if resolved, err := avro.Resolve(theirs, ours); err == nil {
+				theirs = resolved
+			}
 		}
-		return reader(theirs, nil, spec.Type)
+		return reader(theirs, spec.Type)
 	}
 	return format, nil
 }
@@ -81,18 +84,49 @@ func parseAfterReferences(s *confluent.Schema, names *avro.SchemaCache, done map
 	return names.Parse(s.Text)
 }
 
-func reader(schema *avro.Schema, given *avro.SchemaNode, t reflect.Type) (confluent.Read, error) {
-	read, err := readers{}.link(schema.Root(), given, t, false)
+func reader(schema *avro.Schema, t reflect.Type) (confluent.Read, error) {
+	root, err := newLinker(false).link(schema.Root(), t, false)
+	if err != nil {
+		return nil, err
+	}
+	options := []avro.Opt{avro.SkipUnknown()}
+	ours, theirs := fields.BoxerOf(t), fields.BoxerOf(root.wire)
 	return func(payload []byte, into unsafe.Pointer) error {
-		rest, err := read(payload, into, 0)
-		if err == nil && len(rest) > 0 {
+		wire := theirs.New()
+		rest, err := schema.Decode(payload, theirs.Box(wire), options...)
+		if err != nil {
+			return reword(err, "is cut short, corrupt, or not written with its schema")
+		}
+		if len(rest) > 0 {
 			return errors.New("goes on after its end; check the schema, and whether the topic is framed")
 		}
-		return err
-	}, err
+		return root.convert(ours.At(into), theirs.At(wire))
+	}, nil
 }
 
 func writer(schema *avro.Schema, t reflect.Type) (confluent.Write, error) {
-	write, err := writers{}.link(schema.Root(), t)
-	return func(dst []byte, value unsafe.Pointer) ([]byte, error) { return write(dst, value, 0) }, err
+	root, err := newLinker(true).link(schema.Root(), t, false)
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := fields.BoxerOf(t), fields.BoxerOf(root.wire)
+	return func(dst []byte, value unsafe.Pointer) ([]byte, error) {
+		wire := theirs.New()
+		if err := root.convert(theirs.At(wire), ours.At(value)); err != nil {
+			return dst, err
+		}
+		out, err := schema.AppendEncode(dst, theirs.Box(wire))
+		return out, reword(err, "does not fit the schema; check an enum's symbols, a fixed's size and a decimal's precision")
+	}, nil
+}
+
+// reword keeps only the field's name from the library's error, which may quote the payload.
+func reword(err error, cause string) error {
+	if err == nil {
+		return nil
+	}
+	if bad, ok := errors.AsType[*avro.SemanticError](err); ok && bad.Field != "" {
+		return fields.In(bad.Field, errors.New(cause))
+	}
+	return errors.New(cause)
 }

@@ -1,93 +1,118 @@
 package avro
 
 import (
+	"errors"
 	"reflect"
 	"slices"
-	"unsafe"
+	"strconv"
 
 	"github.com/twmb/avro"
 
 	"github.com/braid/braid/codecs/internal/fields"
 )
 
-// A linked record is remembered before it is filled in, so that types may be recursive.
-type linked[F any] struct {
-	run F
-	err error
+// A member is a field that a record and our struct both have.
+type member struct {
+	fields.Field
+	link
+	position int // in the wire struct
 }
 
-type recordKey struct {
-	name, given string
-	ours        reflect.Type
-}
-
-func fullName(n *avro.SchemaNode) string {
-	if n == nil {
-		return ""
-	}
-	return n.Namespace + "." + n.Name
-}
-
-// A step reads or writes one field of a record.
-type step[F any] struct {
-	run    F
-	name   string
-	offset uintptr
-}
-
-// inTurn runs a record's steps. It serves both ways, as reading and writing have one signature.
-func inTurn[F readFunc | writeFunc](steps []step[F]) F {
-	return func(data []byte, p unsafe.Pointer, depth int) (_ []byte, err error) {
-		if depth >= maxDepth {
-			return nil, errDeep
+func (l linker) record(n *avro.SchemaNode, t reflect.Type) (link, error) {
+	key := recordKey{n.Namespace, n.Name, t}
+	if known, ok := l.records[key]; ok {
+		if known.wire == nil {
+			return l.recursion(known), nil
 		}
-		for i := range steps {
-			s := &steps[i]
-			if data, err = s.run(data, unsafe.Add(p, s.offset), depth+1); err != nil {
-				return nil, fields.In(s.name, err)
+		return *known, nil
+	}
+	made := new(link)
+	l.records[key] = made
+	members, layout, err := l.members(n, t)
+	if err != nil {
+		delete(l.records, key)
+		return link{}, err
+	}
+	*made = link{reflect.StructOf(layout), members.read}
+	if l.writing {
+		made.convert = members.write
+	}
+	return *made, nil
+}
+
+// recursion refers to a record's link that is not yet finished.
+func (l linker) recursion(record *link) link {
+	return link{anyType, func(dst, src reflect.Value) error {
+		if l.writing {
+			wire := reflect.New(record.wire)
+			dst.Set(wire)
+			dst = wire.Elem()
+		}
+		return record.convert(dst, src)
+	}}
+}
+
+func (l linker) members(n *avro.SchemaNode, t reflect.Type) (list members, layout []reflect.StructField, err error) {
+	declare := func(tag string, wire reflect.Type) {
+		layout = append(layout, reflect.StructField{Name: "F" + strconv.Itoa(len(layout)), Type: wire, Tag: reflect.StructTag(`avro:"` + tag + `"`)})
+	}
+	ours := fields.Of(t)
+	for i := range n.Fields {
+		theirs := &n.Fields[i]
+		j := slices.IndexFunc(ours, func(f fields.Field) bool { return f.Name == theirs.Name })
+		switch _, nullable := branchesOf(&theirs.Type); {
+		case j >= 0 && ours[j].Indirect:
+			err = fields.ErrIndirect
+		case j >= 0:
+			m := member{Field: ours[j], position: len(layout)}
+			if m.link, err = l.link(&theirs.Type, m.Type, m.Optional); err == nil {
+				list, ours = append(list, m), slices.Delete(ours, j, j+1)
+				declare(m.Name, m.wire)
 			}
+		case !l.writing:
+		case theirs.HasDefault || nullable:
+			declare(theirs.Name+",omitzero", anyType)
+		default:
+			err = errors.New("has no default in the schema, and is not in the declared type; declare it")
 		}
-		return data, nil
-	}
-}
-
-// once links a record the first time that it is met. Within itself, it is called by way of its place in known.
-func once[F readFunc | writeFunc](known map[recordKey]*linked[F], key recordKey, plan func() ([]step[F], error)) (F, error) {
-	record, ok := known[key]
-	if !ok {
-		record = new(linked[F])
-		known[key] = record
-		steps, err := plan()
-		if record.run, record.err = inTurn(steps), err; err != nil {
-			record.run = F(failing(errOtherBranch))
+		if err != nil {
+			return nil, nil, fields.In(theirs.Name, err)
 		}
 	}
-	if record.run != nil {
-		return record.run, record.err
-	}
-	return func(data []byte, p unsafe.Pointer, depth int) ([]byte, error) { return record.run(data, p, depth) }, nil
-}
-
-// declared holds the fields of our struct that a record has not yet claimed.
-type declared []fields.Field
-
-// claim returns the field of that name, whose Type is nil if there is none.
-func (d *declared) claim(name string) (fields.Field, error) {
-	i := slices.IndexFunc(*d, func(f fields.Field) bool { return f.Name == name })
-	if i < 0 {
-		return fields.Field{Optional: true}, nil
-	}
-	f := (*d)[i]
-	if *d = slices.Delete(*d, i, i+1); f.Indirect {
-		return f, fields.ErrIndirect
-	}
-	return f, nil
-}
-
-func (d *declared) checkRest() error {
-	for _, f := range *d {
+	for _, f := range ours {
 		if !f.Optional {
-			return fields.In(f.Name, fields.ErrNotInSchema)
+			return nil, nil, fields.In(f.Name, fields.ErrNotInSchema)
+		}
+	}
+	return list, layout, nil
+}
+
+type members []member
+
+func (list members) read(dst, src reflect.Value) error {
+	for i := range list {
+		m := &list[i]
+		var value reflect.Value
+		switch {
+		case src.Kind() == reflect.Map:
+			value = src.MapIndex(reflect.ValueOf(m.Name))
+		case src.Kind() == reflect.Struct && src.Type().Name() == "":
+			value = src.Field(m.position)
+		default:
+			return errOtherBranch
+		}
+		if err := m.convert(dst.FieldByIndex(m.Index), value); err != nil {
+			return fields.In(m.Name, err)
+		}
+	}
+	return nil
+}
+
+func (list members) write(dst, src reflect.Value) error {
+	for i := range list {
+		m := &list[i]
+		if err := m.convert(dst.Field(m.position), src.FieldByIndex(m.Index)); err != nil {
+			return fields.In(m.Name, err)
 		}
 	}
 	return nil

@@ -29,13 +29,11 @@ func TypeOf(schema string) (reflect.Type, error) {
 }
 
 func typeOf(n *avro.SchemaNode, outer []string) (reflect.Type, error) {
-	branches := branchesOf(n)
-	nullable := slices.ContainsFunc(branches, isNull)
-	branches = slices.DeleteFunc(branches, isNull)
+	branches, nullable := branchesOf(n)
 	if len(branches) != 1 {
 		return nil, errors.New("is not of one type, with or without null; declare the fields that the job needs")
 	}
-	t, err := valueTypeOf(branches[0], outer)
+	t, err := valueTypeOf(definition(branches[0]), outer)
 	if err == nil && nullable {
 		t = reflect.PointerTo(t)
 	}
@@ -61,7 +59,7 @@ func valueTypeOf(n *avro.SchemaNode, outer []string) (reflect.Type, error) {
 		}
 		return container(elem), nil
 	}
-	name := fullName(n)
+	name := n.Namespace + "." + n.Name
 	if slices.Contains(outer, name) {
 		return nil, fields.ErrRecursive
 	}

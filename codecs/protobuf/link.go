@@ -10,9 +10,9 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/braid/braid/codecs/internal/confluent/slot"
 	"github.com/braid/braid/codecs/internal/exact"
 	"github.com/braid/braid/codecs/internal/fields"
+	"github.com/braid/braid/codecs/protobuf/internal/slot"
 )
 
 // A link copies between a field on the wire and the value of one of our types at p.

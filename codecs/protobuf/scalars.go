@@ -5,14 +5,15 @@ import (
 	"math"
 	"reflect"
 	"strconv"
+	"unicode/utf8"
 	"unsafe"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/braid/braid/codecs/internal/confluent/slot"
 	"github.com/braid/braid/codecs/internal/exact"
 	"github.com/braid/braid/codecs/internal/scalar"
+	"github.com/braid/braid/codecs/protobuf/internal/slot"
 )
 
 // Kinds that are not here are varints.
@@ -125,7 +126,7 @@ func delimited[T string | []byte](f protoreflect.FieldDescriptor, t reflect.Type
 			if c.n > 0 {
 				data = s.bytes(s.cells[c.last])
 			}
-			if unchecked && !slot.IsUTF8(data) {
+			if unchecked && !utf8.Valid(data) {
 				return scalar.ErrUTF8
 			}
 			return ours.Set(p, T(data))

@@ -2,11 +2,10 @@ package protobuf
 
 import (
 	"sync"
+	"unicode/utf8"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
-
-	"github.com/braid/braid/codecs/internal/confluent/slot"
 )
 
 const maxDepth = protowire.DefaultRecursionLimit
@@ -95,7 +94,7 @@ func (s *scanner) scan(l *messageLink, part cell, base int) error {
 			if f.packable && wire == protowire.BytesType {
 				err = s.unpack(f, c, base)
 			}
-		case f.mustUTF8 && !slot.IsUTF8(s.bytes(c)):
+		case f.mustUTF8 && !utf8.Valid(s.bytes(c)):
 			err = malformed("field " + f.FullName() + " contains invalid UTF-8")
 		case f.rivals != nil:
 			err = s.choose(f, c, base)

@@ -9,10 +9,10 @@ import (
 	"github.com/shopspring/decimal"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/braid/braid/codecs/internal/confluent/slot"
 	"github.com/braid/braid/codecs/internal/exact"
 	"github.com/braid/braid/codecs/internal/fields"
 	"github.com/braid/braid/codecs/internal/scalar"
+	"github.com/braid/braid/codecs/protobuf/internal/slot"
 )
 
 // The messages, other than wrappers, that stand for one value.

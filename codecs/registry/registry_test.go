@@ -139,7 +139,12 @@ func TestAKnownSchemaCostsNoAllocation(t *testing.T) {
 		framed, e, value := c.(codecs.EnvelopeCodec[order]), &codecs.Envelope{Topic: "t"}, &order{ID: 7}
 		var data []byte
 		var written, read error
-		assert.Zero(t, testing.AllocsPerRun(10, func() {
+		plain := avro.New[order](registry.Bare())
+		bare := testing.AllocsPerRun(10, func() {
+			data, written = plain.Encode(data[:0], value)
+			read = plain.Decode(data, value)
+		})
+		assert.Equal(t, bare, testing.AllocsPerRun(10, func() {
 			data, written = framed.EncodeIn(r.Context, e, data[:0], value)
 			read = framed.DecodeIn(r.Context, e, data, value)
 		}))

@@ -101,7 +101,7 @@ func (c codec[T]) DecodeIn(ctx context.Context, e *codecs.Envelope, data []byte,
 	}
 	target := unsafe.Pointer(into)
 	if c.Boxed {
-		target = reflect.New(c.Type).UnsafePointer()
+		target = c.boxer.New()
 		*any(into).(*any) = c.boxer.Box(target)
 	}
 	if err := read(payload, target); err != nil {

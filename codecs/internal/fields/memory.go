@@ -41,6 +41,9 @@ func (b *Boxer) Box(p unsafe.Pointer) any {
 	return boxed
 }
 
+// At returns the value at p, settable.
+func (b *Boxer) At(p unsafe.Pointer) reflect.Value { return reflect.ValueOf(b.Box(p)).Elem() }
+
 // Unbox returns the pointer in v, or nil if v holds anything else.
 func (b *Boxer) Unbox(v any) unsafe.Pointer {
 	if reflect.TypeOf(v) != reflect.TypeOf(b.nilPointer) {

@@ -74,7 +74,7 @@ func (f *Format) decodeMended(data []byte, p unsafe.Pointer) error {
 }
 
 // clear wipes the marks, with whatever else a failed attempt left.
-func (f *Format) clear(p unsafe.Pointer) { reflect.ValueOf(f.reader.Box(p)).Elem().SetZero() }
+func (f *Format) clear(p unsafe.Pointer) { f.reader.At(p).SetZero() }
 
 type appender struct{ dst []byte }
 
@@ -94,7 +94,7 @@ func (f *Format) Encode(dst []byte, p unsafe.Pointer) ([]byte, error) {
 	appenders.Put(a)
 	if err != nil {
 		if bad, ok := errors.AsType[*json.SemanticError](err); ok && bad.GoType != nil && reflect.Zero(bad.GoType).CanFloat() {
-			return dst, cmp.Or(f.root.findNotFinite(reflect.ValueOf(f.reader.Box(p)).Elem(), 0), scalar.ErrNotFinite)
+			return dst, cmp.Or(f.root.findNotFinite(f.reader.At(p), 0), scalar.ErrNotFinite)
 		}
 		return dst, explain(f.root, err)
 	}

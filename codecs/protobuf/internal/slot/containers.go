@@ -32,12 +32,10 @@ type List struct {
 
 func ListOf(t reflect.Type) List { return List{fields.BoxerOf(t), t.Elem().Size()} }
 
-func (l List) value(p unsafe.Pointer) reflect.Value { return reflect.ValueOf(l.boxer.Box(p)).Elem() }
-
 // Reserve makes room for n more elements in the slice at p, which is not nil afterwards.
 func (l List) Reserve(p unsafe.Pointer, n int) {
 	if n > 0 {
-		l.value(p).Grow(n)
+		l.boxer.At(p).Grow(n)
 	} else if *(*[]struct{})(p) == nil {
 		*(*[]struct{})(p) = []struct{}{}
 	}
@@ -162,7 +160,7 @@ func (e *Entries) Add() unsafe.Pointer { return e.of.list.Add(e.slice()) }
 func (e *Entries) Store(p unsafe.Pointer) { e.of.store(p, e) }
 
 func (e *Entries) Release() {
-	e.of.list.value(e.slice()).Clear()
+	e.of.list.boxer.At(e.slice()).Clear()
 	e.all.len, e.Sorted = 0, e.Sorted[:0]
 	e.of.pool.Put(e)
 }

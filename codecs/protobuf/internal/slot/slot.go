@@ -3,7 +3,6 @@
 package slot
 
 import (
-	"encoding/binary"
 	"math"
 	"math/big"
 	"reflect"
@@ -115,28 +114,11 @@ var floatInDouble = Slot[float32]{
 var text = Slot[string]{
 	Set: same[string]().Set,
 	Get: func(p unsafe.Pointer) (string, error) {
-		if !IsUTF8(*(*string)(p)) {
+		if !utf8.ValidString(*(*string)(p)) {
 			return "", scalar.ErrUTF8
 		}
 		return *(*string)(p), nil
 	},
-}
-
-// IsUTF8 is [utf8.ValidString], made quicker for the short ASCII text that most fields hold.
-func IsUTF8[T string | []byte](text T) bool {
-	data := unsafe.Slice(*(**byte)(unsafe.Pointer(&text)), len(text))
-	var seen uint64
-	if last := len(data) - 8; last >= 0 {
-		for i := 0; i < last; i += 8 {
-			seen |= binary.LittleEndian.Uint64(data[i:])
-		}
-		seen |= binary.LittleEndian.Uint64(data[last:])
-	} else {
-		for _, b := range data {
-			seen |= uint64(b)
-		}
-	}
-	return seen&0x8080808080808080 == 0 || utf8.Valid(data)
 }
 
 var blob = Slot[[]byte]{
