@@ -11,7 +11,8 @@ import (
 func (w *worker) stateBudget() int { return w.share(w.settings.Memory / 2) }
 
 func (w *worker) checkpointDue() bool {
-	return len(w.shelves) > 0 && w.unsaved && (w.task.Weight() > w.stateBudget() || w.now.Sub(w.savedAt) >= w.pace.checkpoint)
+	save := w.saveDeadline()
+	return save.passed(w.now) || save.needed && w.task.Weight() > w.stateBudget()
 }
 
 // checkpoint commits all the task's work, and only then writes its state to disk, which so never leads
@@ -33,9 +34,9 @@ func (w *worker) checkpoint() error {
 	if err := w.task.Save(func(step string) state.Put { return w.shelf(step).Put }); err != nil {
 		return err
 	}
-	w.savedAt, w.unsaved = time.Now(), false
+	w.schedule.unsaved = time.Time{}
 	for _, s := range w.shelves {
-		s.checkpoint.Offset, s.checkpoint.Time = max(s.checkpoint.Offset, w.producer.End(s.changelog)), w.savedAt
+		s.checkpoint.Offset, s.checkpoint.Time = max(s.checkpoint.Offset, w.producer.End(s.changelog)), time.Now()
 		if err := s.Write(s.checkpoint); err != nil {
 			return w.diskError(err)
 		}

@@ -10,10 +10,11 @@ import (
 // deliveryDue lets a busy task gather much, so that a key that changes often is written once.
 // One that has run out of input delivers in time for the next transaction, if its crew has too.
 func (w *worker) deliveryDue(busy bool) bool {
-	working := !w.workingSince.IsZero()
+	working := w.schedule.working()
 	w.holding.Store(working && !busy)
+	wasBusy := !w.schedule.busySince.IsZero()
+	w.noteBacklog(busy)
 	if w.place != nil {
-		wasBusy := w.place.Busy()
 		if busy = w.place.Work(busy); w.place.Called() {
 			return true
 		}
@@ -21,17 +22,8 @@ func (w *worker) deliveryDue(busy bool) bool {
 			w.wakeHolders()
 		}
 	}
-	return working && (!busy && !w.committer.busy.Load() || w.swelling() || w.full() || !w.now.Before(w.deliveryTime()))
+	return working && (!busy && !w.committer.busy.Load() || w.swelling() || w.full() || w.deliveryDeadline().passed(w.now))
 }
-
-// eager shortens a wait while the task is new, so that its first results come soon.
-func (w *worker) eager(wait time.Duration) time.Duration {
-	return min(wait, max(w.pace.commit, w.now.Sub(w.openedAt)/4))
-}
-
-func (w *worker) deliveryTime() time.Time { return w.workingSince.Add(w.eager(w.pace.heartbeat)) }
-
-func (w *worker) markTime() time.Time { return w.markedAt.Add(w.eager(w.markPace)) }
 
 // gathered estimates the bytes of the next delivery.
 func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflushed() }
@@ -42,19 +34,6 @@ func (w *worker) full() bool { return w.gathered() >= w.share(int(w.transactionB
 // those records, as in a join, so the task should not run far ahead of them.
 func (w *worker) swelling() bool {
 	return w.outbox.viaKafka && w.task.Weight()-w.weighed > w.stateBudget()/8
-}
-
-// noteWork notes that there is something to deliver, to mark and to save.
-func (w *worker) noteWork() {
-	if w.workingSince.IsZero() {
-		w.workingSince, w.markStale, w.unsaved = w.now, true, true
-	}
-}
-
-func (w *worker) lookForWork() {
-	if w.workingSince.IsZero() && (w.gathered() > 0 || slices.ContainsFunc(w.feeds, (*feed).moved)) {
-		w.noteWork()
-	}
 }
 
 // deliver hands the committer all that the task has done.
@@ -77,7 +56,7 @@ func (w *worker) deliver() error {
 // gather returns the task's delivery, if it has done anything. That has the offsets of all its partitions:
 // it is those by which the group fences the commit, and for which the task's next owner waits.
 func (w *worker) gather() ([]delivery, error) {
-	if w.lookForWork(); w.workingSince.IsZero() {
+	if w.lookForWork(); !w.schedule.working() {
 		return nil, nil
 	}
 	if err := w.task.Flush(); err != nil {
@@ -100,7 +79,7 @@ func (w *worker) gather() ([]delivery, error) {
 	for i, n := range d.counts {
 		d.counts[i], w.counted[i] = n-w.counted[i], n
 	}
-	w.workingSince, w.markStale = time.Time{}, true
+	w.schedule.undelivered = time.Time{}
 	w.holding.Store(false)
 	return []delivery{d}, nil
 }

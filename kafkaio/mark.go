@@ -10,7 +10,7 @@ import (
 
 // updateMark writes the task's mark if it has changed, a few times a second at most.
 func (w *worker) updateMark(urgent bool) error {
-	if !urgent && (!w.markStale && w.workingSince.IsZero() || w.now.Before(w.markTime())) {
+	if !urgent && !w.markDeadline().passed(w.now) {
 		return nil
 	}
 	mark := progress.Mark{Steps: w.task.StepMarks()}
@@ -20,10 +20,11 @@ func (w *worker) updateMark(urgent bool) error {
 		}
 	}
 	w.report(Running, mark.Steps)
-	if w.markStale = false; w.mark != nil && mark.Equal(*w.mark) {
+	if w.schedule.markStale = false; w.mark != nil && mark.Equal(*w.mark) {
 		return nil
 	}
-	w.mark, w.markedAt = &mark, w.now
+	w.mark, w.schedule.markedAt = &mark, w.now
+	w.noteWork()
 	value, err := json.Marshal(mark)
 	if err != nil {
 		return err

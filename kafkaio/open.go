@@ -43,7 +43,7 @@ func (w *worker) open() error {
 	}
 
 	w.now = time.Now()
-	w.openedAt, w.savedAt, w.outbox = w.now, w.now, newOutbox(w)
+	w.schedule.eagerSince, w.outbox = w.now, newOutbox(w)
 	w.task, err = w.plan.NewTask(w.calls, w.outbox, topology.TaskOptions{Index: w.index, Tasks: w.layout.tasks, Now: w.now.UnixMilli()})
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (w *worker) announce() error {
 	if err := w.updateMark(true); err != nil {
 		return err
 	}
-	w.markedAt = time.Time{}
+	w.schedule.markedAt = time.Time{}
 	if err := w.deliver(); err != nil || !w.settings.UntilEnd {
 		return err
 	}

@@ -73,7 +73,7 @@ func (o *outbox) Backoff(cause error, attempt int) error {
 	if !cluster.Sleep(w.running, cluster.Backoff(attempt+2)) {
 		return context.Canceled
 	}
-	w.markStale = true
+	w.schedule.markStale = true
 	return nil
 }
 

@@ -34,7 +34,6 @@ type worker struct {
 	feeds    []*feed
 	merge    merge
 	now      time.Time
-	openedAt time.Time
 	firing   bool // timers are due, and come before any record
 	yielding bool
 	stride   int // how many records to process between two looks at the clock
@@ -44,15 +43,11 @@ type worker struct {
 	place *crew.Member[delivery]      // nil while it works alone
 	gate  map[cluster.Partition]int64 // how far to read its shuffles before its inbox
 
-	workingSince time.Time // zero when all has been delivered
-	committed    <-chan struct{}
-	counted      []int64
-	weighed      int // the state's weight at the last delivery
-	mark         *progress.Mark
-	markedAt     time.Time
-	markStale    bool
-	savedAt      time.Time
-	unsaved      bool
+	schedule  schedule
+	committed <-chan struct{} // closes when all that it has delivered has committed
+	counted   []int64         // the task's counts at the last delivery
+	weighed   int             // the state's weight then
+	mark      *progress.Mark
 }
 
 func newWorker(s *session, index int) *worker {
@@ -98,10 +93,10 @@ func (w *worker) turn() error {
 	if err != nil {
 		return err
 	}
+	w.lookForWork()
 	if err := w.updateMark(false); err != nil {
 		return err
 	}
-	w.lookForWork()
 	switch {
 	case w.checkpointDue():
 		return w.checkpoint()
@@ -123,18 +118,15 @@ func (w *worker) advance() error {
 }
 
 func (w *worker) sleep() {
-	wake := w.now.Add(time.Hour)
-	soonest := func(needed bool, at time.Time) {
-		if needed && at.Before(wake) {
-			wake = at
+	wake, timer := w.now.Add(time.Hour), w.task.NextWake()
+	for _, d := range []deadline{
+		w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(),
+		{timer != state.Never, time.UnixMilli(timer)}, {w.yielding, w.now.Add(2 * shortStretch)},
+	} {
+		if d.needed && d.at.Before(wake) {
+			wake = d.at
 		}
 	}
-	timer := w.task.NextWake()
-	soonest(timer != state.Never, time.UnixMilli(timer))
-	soonest(w.yielding, w.now.Add(2*shortStretch))
-	soonest(w.markStale, w.markTime())
-	soonest(!w.workingSince.IsZero(), w.deliveryTime())
-	soonest(w.unsaved && len(w.shelves) > 0, w.savedAt.Add(w.pace.checkpoint))
 	select {
 	case <-w.bell:
 	case <-w.running.Done():
@@ -158,7 +150,7 @@ func (w *worker) followOutlook() {
 	}
 	if w.caughtUpWith(w.awaited) {
 		w.task.Apply(w.awaited.frontiers)
-		w.awaited, w.markStale = nil, true
+		w.awaited, w.schedule.markStale = nil, true
 		if latest != w.outlook {
 			w.bell.Ring()
 		}

@@ -184,9 +184,6 @@ func (m *Member[D]) Work(busy bool) bool {
 	return m.busy.Load() > 0
 }
 
-// Busy reports whether the member last had input to work on.
-func (m *Member[D]) Busy() bool { return m.working }
-
 // Rest says that the member will hand over nothing more, unless it is handed something. It reports
 // whether that is so of all, and it is time to Deliver. Otherwise the member waits for its bell.
 func (m *Member[D]) Rest() bool {
