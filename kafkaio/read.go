@@ -1,8 +1,6 @@
 package kafkaio
 
 import (
-	"math"
-	"runtime"
 	"slices"
 	"time"
 )
@@ -63,11 +61,12 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 			return false, true, err
 		}
 	}
-	if w.merge.order(); w.givesWay() {
-		return false, true, nil
+	stride := w.stride
+	if w.merge.order(); w.leads() {
+		stride = max(1, stride/8)
 	}
 	for n := 0; len(w.merge) > 0; n++ {
-		if n == w.stride || n%16 == 1 && (w.full() || w.place != nil && w.place.Called()) {
+		if n == stride || n%16 == 1 && (w.full() || w.place != nil && w.place.Called()) {
 			return true, false, nil
 		}
 		first := &w.merge[0]
@@ -84,40 +83,32 @@ func (w *worker) readInputs() (more, behind bool, err error) {
 	return false, false, nil
 }
 
-// givesWay reports whether to leave the cores to tasks that are further back in time. A task that runs
+// leads reports whether to leave the cores mostly to tasks that are further back in time. A task that runs
 // ahead piles up state that waits for what those have yet to shuffle to it.
-func (w *worker) givesWay() bool {
+func (w *worker) leads() bool {
 	if len(w.merge) == 0 || !w.outbox.shuffles {
 		return false
 	}
-	place := standing{w.merge[0].record.Timestamp, w.now}
-	w.standing.Store(&place)
-	if w.task.Weight() < w.stateBudget()/8 {
-		return false
-	}
-	w.yielding = place.timestamp > w.horizonAt(w.now)
-	return w.yielding
+	own := standing{w.merge[0].record.Timestamp, w.now}
+	w.standing.Store(&own)
+	return own.timestamp > w.middle(own).timestamp
 }
 
-// horizonAt returns the timestamp beyond which a task has enough others behind it to fill the cores.
-// It is worked out once in a stretch for all of them.
-func (s *session) horizonAt(now time.Time) int64 {
-	if h := s.horizon.Load(); h != nil && now.Sub(h.seen) < shortStretch/2 {
-		return h.timestamp
+// middle returns the median of the busy tasks' standings. It is worked out once in a stretch for all of them.
+func (s *session) middle(own standing) standing {
+	if known := s.median.Load(); known != nil && own.seen.Sub(known.seen) < shortStretch {
+		return *known
 	}
-	var timestamps []int64
+	timestamps := []int64{own.timestamp}
 	s.eachWorker(func(w *worker) {
-		if at := w.standing.Load(); at != nil && now.Sub(at.seen) < s.pace.fetch {
+		if at := w.standing.Load(); at != nil && own.seen.Sub(at.seen) < s.pace.fetch {
 			timestamps = append(timestamps, at.timestamp)
 		}
 	})
-	h := &standing{math.MaxInt64, now}
-	if enough := 2 * runtime.GOMAXPROCS(0); len(timestamps) > enough {
-		slices.Sort(timestamps)
-		h.timestamp = timestamps[enough-1]
-	}
-	s.horizon.Store(h)
-	return h.timestamp
+	slices.Sort(timestamps)
+	own.timestamp = timestamps[len(timestamps)/2]
+	s.median.Store(&own)
+	return own
 }
 
 // A standing is where in its inputs a task was when it last had a record at hand.

@@ -36,7 +36,7 @@ type session struct {
 
 	crew     atomic.Pointer[crew.Crew[delivery]]
 	musterAt atomic.Int64 // in Unix nanoseconds, the earliest time for a new crew
-	horizon  atomic.Pointer[standing]
+	median   atomic.Pointer[standing]
 
 	mu       sync.Mutex
 	workers  map[int]*worker

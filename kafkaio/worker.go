@@ -28,15 +28,14 @@ type worker struct {
 	holding        atomic.Bool // it has work to deliver once the committer is free
 	standing       atomic.Pointer[standing]
 
-	task     *topology.Task
-	outbox   *outbox
-	shelves  []*shelf
-	feeds    []*feed
-	merge    merge
-	now      time.Time
-	firing   bool // timers are due, and come before any record
-	yielding bool
-	stride   int // how many records to process between two looks at the clock
+	task    *topology.Task
+	outbox  *outbox
+	shelves []*shelf
+	feeds   []*feed
+	merge   merge
+	now     time.Time
+	firing  bool // timers are due, and come before any record
+	stride  int  // how many records to process between two looks at the clock
 
 	outlook, awaited *outlook // the last that it took up, and one that waits for its shuffles
 
@@ -86,7 +85,7 @@ func (w *worker) run() error {
 
 // turn does a short stretch of work, or waits for some.
 func (w *worker) turn() error {
-	w.now, w.yielding = time.Now(), false
+	w.now = time.Now()
 	w.enlist()
 	w.followOutlook()
 	more, behind, err := w.read()
@@ -119,10 +118,7 @@ func (w *worker) advance() error {
 
 func (w *worker) sleep() {
 	wake, timer := w.now.Add(time.Hour), w.task.NextWake()
-	for _, d := range []deadline{
-		w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(),
-		{timer != state.Never, time.UnixMilli(timer)}, {w.yielding, w.now.Add(2 * shortStretch)},
-	} {
+	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), {timer != state.Never, time.UnixMilli(timer)}} {
 		if d.needed && d.at.Before(wake) {
 			wake = d.at
 		}
