@@ -51,7 +51,8 @@ func (in *inlet[T]) original() bool {
 // pack fills in an entry for the record at hand.
 func (in *inlet[T]) pack(v T, e *wire.Entry) (err error) {
 	record := in.task.current
-	e.Record, e.EventTime, e.Right = record.Record, record.eventTime, in.right
+	e.Set(&record.Record)
+	e.EventTime, e.Right = record.eventTime, in.right
 	in.value = v
 	switch e.Original = record.tombstone || in.original(); {
 	case record.tombstone:

@@ -92,8 +92,9 @@ type editor struct {
 }
 
 func (e *editor) edit() *inFlight {
-	if e.task.current != &e.copy {
-		e.copy = *e.task.current
+	if from := e.task.current; from != &e.copy {
+		e.copy.Set(&from.Record)
+		e.copy.eventTime, e.copy.tombstone, e.copy.origin = from.eventTime, from.tombstone, from.origin
 		e.task.current = &e.copy
 	}
 	return &e.copy

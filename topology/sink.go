@@ -116,7 +116,7 @@ func (w *writer[T]) write(v T) error {
 		w.topic = topic
 	}
 	r := &w.record
-	*r = t.current.Record
+	r.Set(&t.current.Record)
 	if w.in.value = v; t.current.tombstone {
 		r.Value = nil
 	} else if !w.passesThrough() {

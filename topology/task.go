@@ -99,7 +99,7 @@ func (t *Task) decoderOf(topic string) decoder {
 }
 
 func (t *Task) begin(r *wire.Record, eventTime int64) {
-	t.record.Record = *r
+	t.record.Set(r)
 	t.record.eventTime, t.record.tombstone, t.record.origin = eventTime, r.Value == nil, nil
 	t.current, t.failed = &t.record, false
 }

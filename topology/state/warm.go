@@ -33,6 +33,9 @@ func (t *Table[V]) Warm(keys []string) {
 	}
 	x.warmth = sum
 	t.warmCells(cells[:found])
+	for _, c := range t.spare[max(0, len(t.spare)-len(keys)+found):] { // for the keys that are new
+		x.warmth += uintptr(*(*byte)(unsafe.Pointer(c)) + c.room)
+	}
 }
 
 // warmCells loads cells, and then their keys and what their values point to.

@@ -21,6 +21,13 @@ type Record struct {
 	Headers    Headers
 }
 
+// Set copies a record field by field. A plain assignment reads in wider steps than the fields were just
+// written in, and so waits until every earlier write has reached the cache.
+func (r *Record) Set(from *Record) {
+	r.Topic, r.Partition, r.Offset, r.Timestamp = from.Topic, from.Partition, from.Offset, from.Timestamp
+	r.Key, r.Value, r.Headers = from.Key, from.Value, from.Headers
+}
+
 // A Header is one of a record's headers.
 type Header = codecs.Header
 

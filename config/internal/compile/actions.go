@@ -135,7 +135,10 @@ func (h *handler) timer(kind effectKind, entry syntax.Entry[syntax.Text], scope 
 		return nil
 	}
 	at := expr.Func[time.Time](e)
-	return func(r *runner) { r.note(effect{kind: kind, target: number, at: at(&r.frame).UnixMilli()}) }
+	return func(r *runner) {
+		millis := at(&r.frame).UnixMilli()
+		r.note(kind, number, nil).at = millis
+	}
 }
 
 func (h *handler) emit(a syntax.Action, scope expr.Scope) action {
@@ -169,9 +172,11 @@ func (h *handler) send(to *outlet, value *expr.Expr, key Format, editors []edito
 	}
 	t, number := to.typ, to.number
 	return func(r *runner) {
-		e := effect{kind: emitTombstone, target: number}
+		var e *effect
 		if find != nil && !r.tombstone {
-			e.kind, e.value = emitValue, t.Box(find(&r.frame))
+			e = r.note(emitValue, number, t.Box(find(&r.frame)))
+		} else {
+			e = r.note(emitTombstone, number, nil)
 		}
 		for _, editor := range editors {
 			if !r.tombstone || !editor.readsValue {
@@ -179,7 +184,6 @@ func (h *handler) send(to *outlet, value *expr.Expr, key Format, editors []edito
 				r.edits = append(r.edits, editor.compute(&r.frame))
 			}
 		}
-		r.note(e)
 	}
 }
 

@@ -31,6 +31,7 @@ type runner struct {
 	firedAt   time.Time
 	items     []expr.Ref // of the loops that are running, outermost first
 	steps     int        // that those loops have taken on this record
+	runs      int64
 	effects   []effect
 	edits     []edit
 
@@ -72,11 +73,18 @@ func newRunner(op *tp.Op[any]) *runner {
 	return r
 }
 
-func (r *runner) note(e effect) { r.effects = append(r.effects, e) }
+// note adds an effect, for the caller to fill in. Its expressions must have been evaluated, as they see the effects so far.
+func (r *runner) note(kind effectKind, target int32, value any) *effect {
+	r.effects = append(r.effects, effect{})
+	e := &r.effects[len(r.effects)-1]
+	e.kind, e.target, e.value = kind, target, value
+	return e
+}
 
 // run runs actions on a value, which is nil in a timer or for a tombstone.
 func (r *runner) run(actions action, value any) error {
 	r.frame.Value, r.effects, r.edits, r.steps = schema.Unbox(value), r.effects[:0], r.edits[:0], 0
+	r.runs++
 	if actions(r); r.frame.Failed() {
 		return rejection(r.frame.Err())
 	}

@@ -37,18 +37,18 @@ func (s *splitter) run(r *runner) {
 			}
 		}
 	}
-	e := effect{kind: emitValue, value: s.typ.Box(r.frame.Value)}
+	kind, value, taken := emitValue, s.typ.Box(r.frame.Value), false
 	if r.tombstone {
-		e.kind = emitTombstone
+		kind = emitTombstone
 	}
 	for _, selected := range s.selections {
 		if selected.labels&labels != 0 {
-			e.target = selected.outlet
-			r.note(e)
+			r.note(kind, selected.outlet, value)
+			taken = true
 		}
 	}
-	if e.target == 0 {
-		r.note(e)
+	if !taken {
+		r.note(kind, 0, value)
 	}
 }
 

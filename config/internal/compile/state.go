@@ -193,10 +193,11 @@ func (h *handler) write(kind effectKind, to place, value *expr.Expr) action {
 	}
 	number, key, t, find := to.number, to.key, value.Type(), value.Ref()
 	if key == nil {
-		return func(r *runner) { r.note(effect{kind: kind, target: number, value: t.Box(find(&r.frame))}) }
+		return func(r *runner) { r.note(kind, number, t.Box(find(&r.frame))) }
 	}
 	return func(r *runner) {
-		r.note(effect{kind: kind, target: number, key: key(&r.frame), value: t.Box(find(&r.frame))})
+		name := key(&r.frame)
+		r.note(kind, number, t.Box(find(&r.frame))).key = name
 	}
 }
 
@@ -206,7 +207,10 @@ func (h *handler) clear(target syntax.Text, scope expr.Scope) action {
 	case !ok:
 		return nil
 	case to.key != nil:
-		return func(r *runner) { r.note(effect{kind: deleteEntry, target: to.number, key: to.key(&r.frame)}) }
+		return func(r *runner) {
+			name := to.key(&r.frame)
+			r.note(deleteEntry, to.number, nil).key = name
+		}
 	}
-	return func(r *runner) { r.note(effect{kind: clearState, target: to.number}) }
+	return func(r *runner) { r.note(clearState, to.number, nil) }
 }

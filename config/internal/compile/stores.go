@@ -15,6 +15,9 @@ type store struct {
 	value   valueStore
 	list    *tp.ListState[any]
 	entries mapStore
+	// read is the value, as it was read in one of the runner's runs.
+	read   expr.Ref
+	readIn int64
 }
 
 type valueStore interface {
@@ -90,13 +93,16 @@ func (r *runner) readValue(state int32, key string) expr.Ref {
 			return schema.Unbox(e.value)
 		}
 	}
-	var value any
-	if s := &r.stores[state]; s.value != nil {
-		value, _ = s.value.Get()
-	} else {
-		value, _ = s.entries.Get(key)
+	s := &r.stores[state]
+	if s.value == nil {
+		value, _ := s.entries.Get(key)
+		return schema.Unbox(value)
 	}
-	return schema.Unbox(value)
+	if s.readIn != r.runs {
+		value, _ := s.value.Get()
+		s.read, s.readIn = schema.Unbox(value), r.runs
+	}
+	return s.read
 }
 
 func (r *runner) readList(state int32, t *schema.Type) expr.Ref {
