@@ -98,13 +98,5 @@ func (s *session) wakeHolders() {
 	})
 }
 
-// shufflesOf returns the shuffle partitions that a task reads.
-func (s *session) shufflesOf(task int) (partitions []cluster.Partition) {
-	for _, step := range s.plan.Keyed {
-		partitions = append(partitions, cluster.Partition{Topic: s.names.shuffle(step.Name), Index: int32(task)})
-	}
-	return partitions
-}
-
 // share returns one task's part of something that the instance has.
 func (s *session) share(total int) int { return total / int(max(1, s.count.Load())) }

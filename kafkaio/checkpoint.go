@@ -16,7 +16,7 @@ func (w *worker) checkpointDue() bool {
 }
 
 // checkpoint commits all the task's work, and only then writes its state to disk, which so never leads
-// the changelog. The task waits meanwhile; the others keep the cores busy.
+// the changelog. The task waits meanwhile.
 func (w *worker) checkpoint() error {
 	if err := w.updateMark(true); err != nil {
 		return err

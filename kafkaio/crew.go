@@ -19,8 +19,8 @@ func (w *worker) enlist() {
 	w.place, w.gate = w.crew.Load().Member(w.index), nil
 }
 
-// muster makes a crew of all the workers, once they are all under way. It does so seldom, as a crew
-// that has ended had a member too slow for it.
+// muster makes a crew of all the workers, once they are all under way. The next attempt then waits,
+// or a task that is too slow for a crew would hold up the others again and again.
 func (s *session) muster(now time.Time) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,11 +36,14 @@ func (s *session) muster(now time.Time) {
 		}
 		bells[index] = w.bell
 	}
-	s.musterAt.Store(now.Add(s.pace.checkpoint).UnixNano())
+	s.shunCrews(now)
 	if len(bells) > 1 {
 		s.crew.Store(crew.New(bells, s.committer.submit))
 	}
 }
+
+// shunCrews puts off the next muster.
+func (s *session) shunCrews(now time.Time) { s.musterAt.Store(now.Add(s.pace.checkpoint).UnixNano()) }
 
 // readInbox processes a stretch of the parcels that the crew has handed over, and reports whether there were any.
 // They wait until the task has read those that their senders wrote to Kafka before.
@@ -90,8 +93,8 @@ func (w *worker) setGate() (err error) {
 	return err
 }
 
-// emptyInbox deals with parcels until no member has any. A task that would keep the others waiting
-// writes the rest of its own to its shuffle, which ends the crew.
+// emptyInbox deals with parcels until no member has any. A task that is stopping, or would keep the others
+// waiting, writes the rest of its own to its shuffle, which ends the crew.
 func (w *worker) emptyInbox() (err error) {
 	var worked, rested time.Duration
 	for spilling := false; err == nil; {
@@ -108,7 +111,7 @@ func (w *worker) emptyInbox() (err error) {
 			}
 			continue
 		}
-		spilling = spilling || worked >= w.pace.heartbeat || w.gathered()+w.place.Backlog() > 2*maxTransactionBytes
+		spilling = spilling || worked >= w.pace.heartbeat || w.running.Err() != nil || w.gathered() > int(w.transactionBytes.Load())
 		if spilling {
 			w.place.Call(true)
 			err = w.outbox.post(w.place.Take())

@@ -30,10 +30,11 @@ func (w *worker) gathered() int { return w.outbox.writer.Size() + w.task.Unflush
 
 func (w *worker) full() bool { return w.gathered() >= w.share(int(w.transactionBytes.Load())) }
 
-// swelling reports that state is growing while records wait to be shuffled. It may be waiting for just
-// those records, as in a join, so the task should not run far ahead of them.
+// swelling reports that state is growing which may only be waiting: for records that have yet to be
+// shuffled, as in a join, or for event time. The task should not run far ahead of either.
 func (w *worker) swelling() bool {
-	return w.outbox.viaKafka && w.task.Weight()-w.weighed > w.stateBudget()/8
+	w.lightest = min(w.lightest, w.task.Weight())
+	return (w.outbox.viaKafka || w.timed) && w.task.Weight()-w.lightest > w.stateBudget()/16
 }
 
 // deliver hands the committer all that the task has done.
@@ -59,13 +60,14 @@ func (w *worker) gather() ([]delivery, error) {
 	if w.lookForWork(); !w.schedule.working() {
 		return nil, nil
 	}
+	awaitsTime := w.timed && w.swelling()
 	if err := w.task.Flush(); err != nil {
 		return nil, err
 	}
-	w.weighed = w.task.Weight()
+	w.lightest = w.task.Weight()
 	w.releaseShelves()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
-	if slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
+	if awaitsTime || slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {
 		if err := w.updateMark(true); err != nil {
 			return nil, err
 		}

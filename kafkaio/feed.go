@@ -51,6 +51,14 @@ func (f *feed) latest() int64 {
 	return f.intake.Latest
 }
 
+// shufflesOf returns the shuffle partitions that a task reads.
+func (s *session) shufflesOf(task int) (partitions []cluster.Partition) {
+	for _, step := range s.plan.Keyed {
+		partitions = append(partitions, cluster.Partition{Topic: s.names.shuffle(step.Name), Index: int32(task)})
+	}
+	return partitions
+}
+
 func (w *worker) listFeeds() {
 	add := func(topic *cluster.Topic, like feed) {
 		for _, p := range topic.Partitions() {

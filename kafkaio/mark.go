@@ -20,6 +20,9 @@ func (w *worker) updateMark(urgent bool) error {
 		}
 	}
 	w.report(Running, mark.Steps)
+	if w.schedule.working() { // or each turn would look again
+		w.schedule.markedAt = w.now
+	}
 	if w.schedule.markStale = false; w.mark != nil && mark.Equal(*w.mark) {
 		return nil
 	}

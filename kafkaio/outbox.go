@@ -36,7 +36,8 @@ func (o *outbox) internal(lane *batch.Lane, r *wire.Record) error {
 }
 
 func (o *outbox) Shuffle(p *topology.Parcel) error {
-	if o.shuffles = true; o.worker.place != nil && o.worker.place.Hand(p) {
+	w := o.worker
+	if o.shuffles = true; w.place != nil && w.place.Hand(p, int(w.transactionBytes.Load())) {
 		return nil
 	}
 	return o.post(p)

@@ -14,12 +14,14 @@ import (
 	"github.com/braid/braid/kafkaio/internal/group"
 	"github.com/braid/braid/kafkaio/internal/txn"
 	"github.com/braid/braid/topology"
+	"github.com/braid/braid/topology/progress"
 )
 
 // A session is one producer epoch and one membership of the group, over one layout.
 type session struct {
 	*link
 	layout    *layout
+	timed     bool // a keyed step goes by event time
 	markPace  time.Duration
 	store     *disk.Store // nil for a job without state
 	producer  *txn.Producer
@@ -90,6 +92,7 @@ func (s *session) open(instance string) (err error) {
 			return s.diskError(err)
 		}
 	}
+	s.timed = slices.ContainsFunc(s.plan.Keyed, func(step *progress.Step) bool { return step.Timed })
 	s.committer, s.markPace = newCommitter(s), s.pace.markAmong(s.layout.tasks)
 	s.member = group.New(s.cluster, group.Options{
 		Group: s.settings.ID, Instance: instance, Tasks: s.layout.tasks, Timeout: s.settings.SessionTimeout, Heartbeat: s.pace.heartbeat,

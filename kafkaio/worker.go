@@ -45,7 +45,7 @@ type worker struct {
 	schedule  schedule
 	committed <-chan struct{} // closes when all that it has delivered has committed
 	counted   []int64         // the task's counts at the last delivery
-	weighed   int             // the state's weight then
+	lightest  int             // the state's least weight since
 	mark      *progress.Mark
 }
 
@@ -91,6 +91,9 @@ func (w *worker) turn() error {
 	more, behind, err := w.read()
 	if err != nil {
 		return err
+	}
+	if now := time.Now(); now.Sub(w.now) > w.pace.heartbeat {
+		w.shunCrews(now)
 	}
 	w.lookForWork()
 	if err := w.updateMark(false); err != nil {

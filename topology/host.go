@@ -8,7 +8,7 @@ import (
 // MaxInternalRecord is the most bytes that one shuffled record, state entry or dead letter may have.
 const MaxInternalRecord = 16 << 20
 
-// A Host is a task's world: Kafka, or the test driver. It copies all bytes that it is handed, and
+// A Host is a task's world: Kafka, or the test driver. It copies all bytes that it is lent, and
 // must commit all that a task gave it up to a [Task.Flush] together, or none of it.
 // An error from [Reject] blames the record at hand; any other stops the task.
 type Host interface {

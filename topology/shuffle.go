@@ -5,7 +5,6 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/braid/braid/topology/prefetch"
 	"github.com/braid/braid/topology/wire"
 )
 
@@ -36,26 +35,6 @@ func (p *Parcel) Release() {
 	p.pool.Put(p)
 }
 
-type loan interface{ reset() }
-
-// lent has the keys and values of a parcel's entries for one input, as far as [inlet.lends] allows.
-type lent[T any] struct {
-	keys   []string
-	values []T
-	taken  int
-}
-
-func (l *lent[T]) reset() {
-	clear(l.keys)
-	clear(l.values)
-	l.keys, l.values, l.taken = l.keys[:0], l.values[:0], 0
-}
-
-// lends reports whether a value that is as the source decoded it may go to another goroutine.
-func (in *inlet[T]) lends(source *reader[T]) bool {
-	return source.flat || source.immutable || in.exclusive
-}
-
 // owner returns the task that holds a key's state. It is the partition that Java's producer would
 // choose for the key, so records that it keyed need no shuffle.
 func (t *Task) owner(key string) int {
@@ -76,14 +55,8 @@ func ship[T any](in *inlet[T], v T, key string, owner int) {
 		return
 	}
 	parcel := step.parcelFor(owner)
-	if e.Original && e.Value != nil && in.lends(in.source()) {
-		slot := &parcel.loans[sideOf(in.right)]
-		l, _ := (*slot).(*lent[T])
-		if l == nil {
-			l = new(lent[T])
-			*slot = l
-		}
-		l.keys, l.values = append(l.keys, key), append(l.values, v)
+	if in.lends(&e) {
+		in.lend(parcel, key)
 	}
 	before := len(parcel.Data)
 	parcel.Add(&e)
@@ -139,7 +112,7 @@ func (t *Task) Post() (err error) {
 
 // A receiver is an input of a keyed step.
 type receiver interface {
-	receive(e *wire.Entry, values loan)
+	receive(e *wire.Entry, place int, values loan)
 }
 
 // Receive processes a parcel.
@@ -149,34 +122,12 @@ func (t *Task) Receive(p *Parcel) (err error) {
 	inputs := [2]receiver{t.entrance(n, false).(receiver), t.entrance(n, true).(receiver)}
 	t.arrivedAt = n
 	defer func() { t.arrivedAt = nil }()
-	if err := wire.Unpack(p.Data, func(e *wire.Entry) { inputs[sideOf(e.Right)].receive(e, p.loans[sideOf(e.Right)]) }); err != nil {
+	place := 0
+	if err := wire.Unpack(p.Data, func(e *wire.Entry) {
+		inputs[sideOf(e.Right)].receive(e, place, p.loans[sideOf(e.Right)])
+		place++
+	}); err != nil {
 		return fmt.Errorf("step %q: %w", p.Step, err)
 	}
 	return nil
-}
-
-func (in *inlet[T]) receive(e *wire.Entry, values loan) {
-	if !e.Original {
-		in.enterWith(e, wire.AsCarried)
-		return
-	}
-	t := in.task
-	l, _ := values.(*lent[T])
-	source, _ := t.decoderOf(e.Topic).(*reader[T])
-	if l == nil || len(l.values) == 0 || e.Value == nil || !in.lends(source) {
-		in.enterWith(e, wire.AsOriginal)
-		return
-	}
-	i := l.taken
-	if l.taken++; i%prefetch.Batch == 0 {
-		end := min(i+prefetch.Batch, len(l.keys))
-		for next := i; next < end; next++ {
-			in.ahead.Add(&l.values[next])
-		}
-		in.ahead.Load()
-		in.scope.store.warm(l.keys[i:end])
-	}
-	t.begin(&e.Record, e.EventTime)
-	t.record.origin, source.value = source, l.values[i]
-	in.keyed(l.keys[i], source.value)
 }

@@ -138,7 +138,7 @@ func (l linker) member(f fields.Field, theirs protoreflect.FieldDescriptor) (m m
 	if fields.Nilable(f.Type) {
 		m.isUnset = func(p unsafe.Pointer) bool { return *(*unsafe.Pointer)(p) == nil }
 	} else if boxer := fields.BoxerOf(f.Type); f.Optional {
-		m.isUnset = func(p unsafe.Pointer) bool { return reflect.ValueOf(boxer.Box(p)).Elem().IsZero() }
+		m.isUnset = func(p unsafe.Pointer) bool { return boxer.At(p).IsZero() }
 	}
 	return m, err
 }

@@ -29,7 +29,9 @@ type Entry struct {
 // A Parcel packs many entries into one Kafka record's value.
 // Numbers are stored as differences from the entry before.
 type Parcel struct {
-	Data              []byte
+	Data []byte
+	// Len counts the entries that have been added.
+	Len               int
 	topic             string
 	offset, timestamp int64
 }
@@ -56,7 +58,7 @@ func (p *Parcel) Add(e *Entry) {
 	b = AppendInt(b, e.Timestamp-p.timestamp)
 	b = AppendInt(b, e.EventTime-e.Timestamp)
 	p.Data = AppendBytes(AppendBytes(AppendBytes(b, e.Key), e.Headers), e.Value)
-	p.offset, p.timestamp = e.Offset, e.Timestamp
+	p.offset, p.timestamp, p.Len = e.Offset, e.Timestamp, p.Len+1
 }
 
 // Reset empties the parcel and keeps its memory.

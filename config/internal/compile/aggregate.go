@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
 	"github.com/braid/braid/config/internal/schema"
 	"github.com/braid/braid/config/internal/suggest"
@@ -157,25 +158,25 @@ func (a *aggregation) fold(op *tp.KeyedOp[string, any], inPlace bool) window.Fol
 	}
 	return window.Fold[any, any]{
 		Add: func(acc, v any) (any, error) {
-			if r.frame.Value = schema.Unbox(v); acc == nil {
+			if r.frame.Value = codecs.Unbox(v); acc == nil {
 				first := t.New()
 				one(&r.frame, first)
 				return t.Box(first), rejection(r.frame.Err())
 			}
 			if one(&r.frame, single); !inPlace {
-				return merge(schema.Unbox(acc), single, t.New())
+				return merge(codecs.Unbox(acc), single, t.New())
 			}
-			_, err := merge(schema.Unbox(acc), single, scratch)
+			_, err := merge(codecs.Unbox(acc), single, scratch)
 			if err == nil {
-				t.At(schema.Unbox(acc)).Set(t.At(scratch))
+				t.At(codecs.Unbox(acc)).Set(t.At(scratch))
 			}
 			return acc, err
 		},
 		Merge: func(earlier, later any) (any, error) {
-			return merge(schema.Unbox(earlier), schema.Unbox(later), t.New())
+			return merge(codecs.Unbox(earlier), codecs.Unbox(later), t.New())
 		},
 		Result: func(span window.Span, acc any) error {
-			r.soFar, r.span = schema.Unbox(acc), span
+			r.soFar, r.span = codecs.Unbox(acc), span
 			p := result(&r.frame)
 			if !r.frame.Failed() {
 				op.Emit(a.result.Type().Box(p))

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
 	"github.com/braid/braid/config/internal/schema"
 	tp "github.com/braid/braid/topology"
@@ -83,7 +84,7 @@ func (r *runner) note(kind effectKind, target int32, value any) *effect {
 
 // run runs actions on a value, which is nil in a timer or for a tombstone.
 func (r *runner) run(actions action, value any) error {
-	r.frame.Value, r.effects, r.edits, r.steps = schema.Unbox(value), r.effects[:0], r.edits[:0], 0
+	r.frame.Value, r.effects, r.edits, r.steps = codecs.Unbox(value), r.effects[:0], r.edits[:0], 0
 	r.runs++
 	if actions(r); r.frame.Failed() {
 		return rejection(r.frame.Err())

@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
 	"github.com/braid/braid/config/internal/schema"
 	tp "github.com/braid/braid/topology"
@@ -55,7 +56,7 @@ func keyVariable(key Format) expr.Variable {
 				f.Fail(err)
 				return zero
 			}
-			return schema.Unbox(decoded)
+			return codecs.Unbox(decoded)
 		},
 	}
 }
@@ -84,13 +85,13 @@ var spareRunners = sync.Pool{New: func() any { return newRunner(nil) }}
 // standalone returns a function that evaluates a scalar on a record, in any task.
 func standalone[T any](e *expr.Expr) func(tp.Record, any) (T, error) {
 	if offset, isField := e.Offset(); isField {
-		return func(_ tp.Record, v any) (T, error) { return *(*T)(unsafe.Add(schema.Unbox(v), offset)), nil }
+		return func(_ tp.Record, v any) (T, error) { return *(*T)(unsafe.Add(codecs.Unbox(v), offset)), nil }
 	}
 	eval := expr.Func[T](e)
 	return func(record tp.Record, v any) (T, error) {
 		r := spareRunners.Get().(*runner)
 		defer spareRunners.Put(r)
-		r.record, r.frame.Value = record, schema.Unbox(v)
+		r.record, r.frame.Value = record, codecs.Unbox(v)
 		result := eval(&r.frame)
 		return result, rejection(r.frame.Err())
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
 	"github.com/braid/braid/config/internal/schema"
 	tp "github.com/braid/braid/topology"
@@ -90,17 +91,17 @@ func (e *effect) writes(state int32) bool { return e.kind >= setState && e.targe
 func (r *runner) readValue(state int32, key string) expr.Ref {
 	for i := len(r.effects) - 1; i >= 0; i-- {
 		if e := &r.effects[i]; e.writes(state) && (e.kind == clearState || e.key == key) {
-			return schema.Unbox(e.value)
+			return codecs.Unbox(e.value)
 		}
 	}
 	s := &r.stores[state]
 	if s.value == nil {
 		value, _ := s.entries.Get(key)
-		return schema.Unbox(value)
+		return codecs.Unbox(value)
 	}
 	if s.readIn != r.runs {
 		value, _ := s.value.Get()
-		s.read, s.readIn = schema.Unbox(value), r.runs
+		s.read, s.readIn = codecs.Unbox(value), r.runs
 	}
 	return s.read
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
 	"github.com/braid/braid/config/internal/schema"
 	"github.com/braid/braid/config/internal/syntax"
@@ -176,7 +177,7 @@ func (c *compiler) rekey(sink syntax.Text, in *stream, s syntax.Sink) *stream {
 	out := tp.Process(in.Stream, c.spareName(sink.Value+"-key", s.Position), func(op *tp.Op[any]) func(any) error {
 		r := newRunner(op)
 		setKey := func(v any) error {
-			r.frame.Value = schema.Unbox(v)
+			r.frame.Value = codecs.Unbox(v)
 			switch p := find(&r.frame); {
 			case r.frame.Failed():
 				return rejection(r.frame.Err())

@@ -115,8 +115,8 @@ func (c *compiler) join(name syntax.Text, s syntax.Step) *step {
 		func(op *tp.KeyedOp[string, any]) window.Pairing[any, any] {
 			return window.Pairing[any, any]{Left: storedAs(left.typ), Right: storedAs(right.typ), Pair: func(a, b any) error {
 				p := pair.New()
-				pair.At(p).Field(0).Set(left.typ.At(schema.Unbox(a)))
-				pair.At(p).Field(1).Set(right.typ.At(schema.Unbox(b)))
+				pair.At(p).Field(0).Set(left.typ.At(codecs.Unbox(a)))
+				pair.At(p).Field(1).Set(right.typ.At(codecs.Unbox(b)))
 				op.Emit(pair.Box(p))
 				return nil
 			}}

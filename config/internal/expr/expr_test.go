@@ -30,7 +30,7 @@ func frameOf(t testing.TB, json string) *Frame {
 	if err := codecs.JSONOf(row.Go).Decode([]byte(json), &value); err != nil {
 		t.Fatal(err)
 	}
-	return &Frame{Value: schema.Unbox(value)}
+	return &Frame{Value: codecs.Unbox(value)}
 }
 
 // outcome is an expression's mistake, its failure on the sample, or its result as JSON.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unsafe"
 
 	"github.com/shopspring/decimal"
 
@@ -186,4 +187,10 @@ func (t *Type) spell(byName bool) string {
 		fields[i] = field.Name + ": " + field.Type.spell(byName)
 	}
 	return "{" + strings.Join(fields, ", ") + "}"
+}
+
+// Rest returns a function that finds the undeclared fields of an open record.
+func (t *Type) Rest() func(record unsafe.Pointer) *codecs.Rest {
+	offset := t.Go.Field(len(t.Fields)).Offset
+	return func(record unsafe.Pointer) *codecs.Rest { return (*codecs.Rest)(unsafe.Add(record, offset)) }
 }

@@ -15,9 +15,6 @@ import (
 	"github.com/braid/braid/topology"
 )
 
-// maxBacklog is the bytes of waiting parcels that end a round, and so stop their senders.
-const maxBacklog = 8 << 20
-
 // ErrBroken says that the round's work must not be committed, as a member's part of it is lost.
 var ErrBroken = errors.New("a task stopped before it could commit together with those that it had exchanged records with")
 
@@ -28,7 +25,7 @@ type Submit[D any] func([]D) (<-chan struct{}, error)
 type Crew[D any] struct {
 	members map[int]*Member[D]
 	submit  Submit[D]
-	busy    atomic.Int32 // members
+	busy    atomic.Int32 // the members that have input to work on
 	called  atomic.Bool
 	over    atomic.Bool
 
@@ -134,7 +131,8 @@ func (c *Crew[D]) giveUp(atAnyCost bool) {
 }
 
 // Hand puts a parcel into its task's inbox, or reports that it must go through Kafka.
-func (m *Member[D]) Hand(p *topology.Parcel) bool {
+// More than limit bytes in all inboxes end the round, and so stop the senders.
+func (m *Member[D]) Hand(p *topology.Parcel, limit int) bool {
 	to := m.members[p.To]
 	if to == nil {
 		return false
@@ -151,7 +149,7 @@ func (m *Member[D]) Hand(p *topology.Parcel) bool {
 		r.active++
 	}
 	to.bytes.Add(int64(len(p.Data)))
-	if m.backlog += len(p.Data); m.backlog > maxBacklog {
+	if m.backlog += len(p.Data); m.backlog > limit {
 		m.call()
 	}
 	to.bell.Ring()

@@ -46,6 +46,9 @@ const (
 	stateKeys
 )
 
+// leastCache holds the filters of a few million keys. Without them in memory, each lookup would read a whole one.
+const leastCache = 16 << 20
+
 // Open opens the directory's store.
 func (d *Dir) Open(o Options) (*Store, error) {
 	broken, fail := context.WithCancelCause(context.Background())
@@ -54,7 +57,7 @@ func (d *Dir) Open(o Options) (*Store, error) {
 	// them from malloc, which keeps freed ones for each thread. Large writes pass them by.
 	options := &pebble.Options{
 		FS: cmp.Or(o.FS, vfs.Default), DisableWAL: true, FormatMajorVersion: pebble.FormatNewest, Logger: logger{o.Log, fail},
-		CacheSize: int64(o.Memory * 2 / 3), MemTableSize: uint64(min(max(o.Memory/48, 1<<20), 256<<20)), MemTableStopWritesThreshold: 16,
+		CacheSize: int64(max(o.Memory*2/3, leastCache)), MemTableSize: uint64(min(max(o.Memory/48, 1<<20), 256<<20)), MemTableStopWritesThreshold: 16,
 		L0CompactionThreshold: 4, L0StopWritesThreshold: 64, LBaseMaxBytes: 256 << 20,
 		EventListener: &pebble.EventListener{
 			BackgroundError: func(err error) { fail(err) },

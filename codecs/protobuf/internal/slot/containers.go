@@ -121,8 +121,8 @@ func native[V any](m *Map, t reflect.Type) bool {
 func reflective(m *Map, t reflect.Type) {
 	maps, entries := fields.BoxerOf(t), fields.BoxerOf(m.Entry)
 	m.load = func(p unsafe.Pointer, e *Entries) {
-		for it := reflect.ValueOf(maps.Box(p)).Elem().MapRange(); it.Next(); {
-			entry := reflect.ValueOf(entries.Box(e.Add())).Elem()
+		for it := maps.At(p).MapRange(); it.Next(); {
+			entry := entries.At(e.Add())
 			entry.Field(0).SetIterKey(it)
 			entry.Field(1).SetIterValue(it)
 		}
@@ -130,7 +130,7 @@ func reflective(m *Map, t reflect.Type) {
 	m.store = func(p unsafe.Pointer, e *Entries) {
 		made := reflect.MakeMapWithSize(t, e.all.len)
 		for i := range e.all.len {
-			entry := reflect.ValueOf(entries.Box(m.list.At(e.slice(), i))).Elem()
+			entry := entries.At(m.list.At(e.slice(), i))
 			made.SetMapIndex(entry.Field(0), entry.Field(1))
 		}
 		*(*unsafe.Pointer)(p) = made.UnsafePointer()
