@@ -44,5 +44,6 @@ func (w *worker) checkpoint() error {
 	if w.running.Err() != nil {
 		return nil
 	}
+	w.overflowing = w.task.Weight() > w.stateBudget()*3/4
 	return w.task.Fit(w.stateBudget())
 }

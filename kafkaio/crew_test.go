@@ -121,3 +121,24 @@ func TestATaskThatRetriesKeepsNoOtherFromMoving(t *testing.T) {
 		b.exactAfterRestore()
 	})
 }
+
+func TestAStopDuringRetriesIsClean(t *testing.T) {
+	run(t, func(b *bed) {
+		var down atomic.Bool
+		b.job = guarded(func(r tp.Record, _ string) error {
+			if down.Load() && tp.Java.Place(r.Key(), partitions) != int(r.Partition()) {
+				return tp.Retry(errors.New("down"))
+			}
+			time.Sleep(time.Millisecond) // so that the stop finds parcels on their way
+			return nil
+		})
+		in := b.startCrew()
+		down.Store(true)
+		b.feed(600)
+		time.Sleep(30 * time.Millisecond)
+		b.stop(in)
+		down.Store(false)
+		b.runToEnd(in.Settings.StateDir)
+		b.exact()
+	})
+}

@@ -64,7 +64,9 @@ func (w *worker) gather() ([]delivery, error) {
 	if err := w.task.Flush(); err != nil {
 		return nil, err
 	}
-	w.lightest = w.task.Weight()
+	if w.lightest = w.task.Weight(); awaitsTime && !w.overflowing && w.lightest > w.stateBudget()/2 {
+		w.schedule.pause = deadline{true, w.now.Add(w.markPace)}
+	}
 	w.releaseShelves()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.
 	if awaitsTime || slices.ContainsFunc(w.feeds, func(f *feed) bool { return f.broadcast && f.moved() }) {

@@ -17,6 +17,10 @@ func (w *worker) read() (more, behind bool, err error) {
 	if more, behind, err = w.readShuffles(); more || behind || err != nil {
 		return more, behind, err
 	}
+	if pause := &w.schedule.pause; pause.needed {
+		pause.needed = !pause.passed(w.now)
+		return !pause.needed, true, nil
+	}
 	more, behind, err = w.readInputs()
 	if time.Since(w.now) > shortStretch {
 		w.stride = max(1, w.stride/4)

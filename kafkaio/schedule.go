@@ -12,6 +12,9 @@ type schedule struct {
 	// markStale says that the mark may have changed since it was last made.
 	markStale bool
 	markedAt  time.Time
+	// pause keeps the task from its inputs until event time moves on. That may free state which would
+	// otherwise go to disk, where it costs many times as much.
+	pause deadline
 	// busySince is zero unless there is a backlog. eagerSince is when the task began, or a long backlog ended.
 	busySince, eagerSince time.Time
 }

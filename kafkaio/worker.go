@@ -42,11 +42,12 @@ type worker struct {
 	place *crew.Member[delivery]      // nil while it works alone
 	gate  map[cluster.Partition]int64 // how far to read its shuffles before its inbox
 
-	schedule  schedule
-	committed <-chan struct{} // closes when all that it has delivered has committed
-	counted   []int64         // the task's counts at the last delivery
-	lightest  int             // the state's least weight since
-	mark      *progress.Mark
+	schedule    schedule
+	committed   <-chan struct{} // closes when all that it has delivered has committed
+	counted     []int64         // the task's counts at the last delivery
+	lightest    int             // the state's least weight since
+	overflowing bool            // the state did not fit in memory at the last checkpoint
+	mark        *progress.Mark
 }
 
 func newWorker(s *session, index int) *worker {
@@ -121,7 +122,7 @@ func (w *worker) advance() error {
 
 func (w *worker) sleep() {
 	wake, timer := w.now.Add(time.Hour), w.task.NextWake()
-	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), {timer != state.Never, time.UnixMilli(timer)}} {
+	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), w.schedule.pause, {timer != state.Never, time.UnixMilli(timer)}} {
 		if d.needed && d.at.Before(wake) {
 			wake = d.at
 		}
@@ -149,7 +150,7 @@ func (w *worker) followOutlook() {
 	}
 	if w.caughtUpWith(w.awaited) {
 		w.task.Apply(w.awaited.frontiers)
-		w.awaited, w.schedule.markStale = nil, true
+		w.awaited, w.schedule.markStale, w.schedule.pause = nil, true, deadline{}
 		if latest != w.outlook {
 			w.bell.Ring()
 		}

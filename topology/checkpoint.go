@@ -48,11 +48,10 @@ func (t *Task) Fit(budget int) (err error) {
 	defer t.catch(&err)
 	weight := t.Weight()
 	for _, s := range t.steps {
-		switch {
-		case weight > budget*3/4:
+		if weight > budget*3/4 {
 			s.space.Trim(float64(budget) / 2 / float64(weight))
-		case weight < budget/2:
-			s.space.Preload((budget*3/4 - weight) / len(t.steps))
+		} else {
+			s.space.Preload((budget*7/8 - weight) / len(t.steps))
 		}
 	}
 	return nil

@@ -121,10 +121,9 @@ func (t *Table[V]) trim(keep float64) {
 	}
 }
 
+func (t *Table[V]) isWhole() bool { return t.whole }
+
 func (t *Table[V]) preload(room int) {
-	if t.whole {
-		return
-	}
 	limit := t.space.weight + room
 	t.whole = true
 	t.scan("", "", func(key string, value []byte) bool {

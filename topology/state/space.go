@@ -4,7 +4,10 @@
 // Save gives what changed since the last save, for the store; only then can memory be freed.
 package state
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // A Store holds the state as it was last saved. The bytes that it lends last until its next call.
 type Store interface {
@@ -33,6 +36,7 @@ type table interface {
 	save(Put)
 	trim(keep float64)
 	preload(room int)
+	isWhole() bool
 }
 
 // NewSpace returns an empty cache over the store. fail must not return.
@@ -70,8 +74,9 @@ func (s *Space) Trim(keep float64) {
 // Preload reads the tables that fit in room bytes. A table that is whole in memory never asks
 // the store about a key that it lacks. It must come first or follow a save.
 func (s *Space) Preload(room int) {
-	for _, t := range s.tables {
-		t.preload(room / len(s.tables))
+	limit, partial := s.weight+room, slices.DeleteFunc(slices.Clone(s.tables), table.isWhole)
+	for i, t := range partial {
+		t.preload((limit - s.weight) / (len(partial) - i))
 	}
 }
 
