@@ -65,7 +65,7 @@ func (w *worker) gather() ([]delivery, error) {
 		return nil, err
 	}
 	if w.lightest = w.task.Weight(); awaitsTime && !w.overflowing && w.lightest > w.stateBudget()/2 {
-		w.schedule.pause = deadline{true, w.now.Add(w.markPace)}
+		w.schedule.pausedUntil = w.now.Add(w.markPace)
 	}
 	w.releaseShelves()
 	// A broadcast position is kept in the mark alone, so it must commit with the state that it led to.

@@ -17,9 +17,8 @@ func (w *worker) read() (more, behind bool, err error) {
 	if more, behind, err = w.readShuffles(); more || behind || err != nil {
 		return more, behind, err
 	}
-	if pause := &w.schedule.pause; pause.needed {
-		pause.needed = !pause.passed(w.now)
-		return !pause.needed, true, nil
+	if w.schedule.paused(w.now).needed {
+		return false, true, nil
 	}
 	more, behind, err = w.readInputs()
 	if time.Since(w.now) > shortStretch {

@@ -12,9 +12,9 @@ type schedule struct {
 	// markStale says that the mark may have changed since it was last made.
 	markStale bool
 	markedAt  time.Time
-	// pause keeps the task from its inputs until event time moves on. That may free state which would
+	// pausedUntil keeps the task from its inputs until event time moves on. That may free state which would
 	// otherwise go to disk, where it costs many times as much.
-	pause deadline
+	pausedUntil time.Time
 	// busySince is zero unless there is a backlog. eagerSince is when the task began, or a long backlog ended.
 	busySince, eagerSince time.Time
 }
@@ -62,6 +62,10 @@ type deadline struct {
 }
 
 func (d deadline) passed(now time.Time) bool { return d.needed && !now.Before(d.at) }
+
+func (s *schedule) paused(now time.Time) deadline {
+	return deadline{now.Before(s.pausedUntil), s.pausedUntil}
+}
 
 func (w *worker) deliveryDeadline() deadline {
 	return deadline{w.schedule.working(), w.schedule.undelivered.Add(w.eager(w.pace.heartbeat))}

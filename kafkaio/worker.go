@@ -122,7 +122,7 @@ func (w *worker) advance() error {
 
 func (w *worker) sleep() {
 	wake, timer := w.now.Add(time.Hour), w.task.NextWake()
-	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), w.schedule.pause, {timer != state.Never, time.UnixMilli(timer)}} {
+	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), w.schedule.paused(w.now), {timer != state.Never, time.UnixMilli(timer)}} {
 		if d.needed && d.at.Before(wake) {
 			wake = d.at
 		}
@@ -150,7 +150,7 @@ func (w *worker) followOutlook() {
 	}
 	if w.caughtUpWith(w.awaited) {
 		w.task.Apply(w.awaited.frontiers)
-		w.awaited, w.schedule.markStale, w.schedule.pause = nil, true, deadline{}
+		w.awaited, w.schedule.markStale, w.schedule.pausedUntil = nil, true, time.Time{}
 		if latest != w.outlook {
 			w.bell.Ring()
 		}
