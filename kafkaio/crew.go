@@ -111,7 +111,7 @@ func (w *worker) emptyInbox() (err error) {
 			}
 			continue
 		}
-		spilling = spilling || worked >= w.pace.heartbeat || w.running.Err() != nil || w.gathered() > int(w.transactionBytes.Load())
+		spilling = spilling || worked >= w.pace.heartbeat || w.running.Err() != nil || w.outbox.writer.Size() > int(w.transactionBytes.Load())
 		if spilling {
 			w.place.Call(true)
 			err = w.outbox.post(w.place.Take())

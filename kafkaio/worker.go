@@ -122,7 +122,9 @@ func (w *worker) advance() error {
 
 func (w *worker) sleep() {
 	wake, timer := w.now.Add(time.Hour), w.task.NextWake()
-	for _, d := range []deadline{w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), w.schedule.paused(w.now), {timer != state.Never, time.UnixMilli(timer)}} {
+	for _, d := range []deadline{
+		w.deliveryDeadline(), w.markDeadline(), w.saveDeadline(), w.schedule.paused(w.now), {timer != state.Never, time.UnixMilli(timer)},
+	} {
 		if d.needed && d.at.Before(wake) {
 			wake = d.at
 		}

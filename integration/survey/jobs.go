@@ -49,6 +49,9 @@ var events, results = codecs.JSON[event](), codecs.JSON[result]()
 
 var goJobs = map[string]func(*tp.Graph, plan){
 	"double": func(g *tp.Graph, p plan) { tp.Map(tp.Source(g, p.In, events), double).Sink(p.Out, events) },
+	"csv": func(g *tp.Graph, p plan) {
+		tp.Map(tp.Source(g, p.In, codecs.CSV[event]()), double).Sink(p.Out, codecs.CSV[event]())
+	},
 	"avro": func(g *tp.Graph, p plan) {
 		tp.Map(tp.Source(g, p.In, avro.New[event]()), double).Sink(p.Out, avro.New[event]())
 	},

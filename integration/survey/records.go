@@ -29,6 +29,8 @@ func (e event) json() []byte {
 	return fmt.Appendf(nil, `{"id":"%s","at":%d,"amount":%d,"note":"%s"}`, e.ID, e.At, e.Amount, e.Note)
 }
 
+func (e event) csv() []byte { return fmt.Appendf(nil, "%s,%d,%d,%s", e.ID, e.At, e.Amount, e.Note) }
+
 func (r result) json() []byte {
 	return fmt.Appendf(nil, `{"id":"%s","at":%d,"total":%d}`, r.ID, r.At, r.Total)
 }

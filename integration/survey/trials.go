@@ -24,6 +24,7 @@ var drain = []string{"--drain"}
 
 var trials = []trial{
 	{name: "json", job: "double", size: 3_000_000, feed: doubled(20, event.json)},
+	{name: "csv", job: "csv", size: 3_000_000, feed: doubled(20, event.csv)},
 	{name: "avro", job: "avro", size: 3_000_000, feed: doubled(20, event.avro)},
 	{name: "protobuf", job: "protobuf", size: 1_500_000, feed: doubled(0, event.protobuf)},
 	{name: "10-kb", job: "double", size: 80_000, feed: doubled(10_000, event.json)},
