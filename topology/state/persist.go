@@ -34,9 +34,8 @@ func (t *Table[V]) decode(key string, value []byte) *Cell[V] {
 	c := newCell[V](key)
 	if value != nil {
 		c.present, c.logged, c.stored = true, true, true
-		r := wire.Reader{Data: value}
-		c.Expires = r.Int()
-		t.space.check(t.codec.Decode(r.Data, &c.Value), t.name)
+		c.Expires, value = wire.CutInt(value)
+		t.space.check(t.codec.Decode(value, &c.Value), t.name)
 	}
 	return c
 }

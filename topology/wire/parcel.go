@@ -66,30 +66,34 @@ func (p *Parcel) Reset() { *p = Parcel{Data: p.Data[:0]} }
 
 // Unpack calls each with the parcel's entries, in order.
 func Unpack(parcel []byte, each func(*Entry)) error {
-	r := Reader{Data: parcel}
-	if format := r.Int(); format != parcelFormat {
+	format, rest := CutInt(parcel)
+	if format != parcelFormat {
 		return fmt.Errorf("a shuffle record has format %d, and this version of Braid reads format %d", format, parcelFormat)
 	}
 	var e Entry
 	var other string // the topic before, as the two sides of a connect take turns
-	for ahead := new(prefetch.Bytes); len(r.Data) > 0; {
-		ahead.Reach(r.Data)
-		flags := r.Int()
-		e.Right, e.Original = flags&flagRight != 0, flags&flagOriginal != 0
-		if flags&flagNewTopic != 0 {
-			if topic := r.Bytes(); string(topic) != other {
+	for ahead := new(prefetch.Bytes); len(rest) > 0; {
+		ahead.Reach(rest)
+		var flags, partition, offset, timestamp, lead int64
+		if flags, rest = CutInt(rest); flags&flagNewTopic != 0 {
+			var topic []byte
+			if topic, rest = CutBytes(rest); string(topic) != other {
 				other = string(topic)
 			}
 			e.Topic, other = other, e.Topic
 		}
-		e.Partition = int32(r.Int())
-		e.Offset += r.Int()
-		e.Timestamp += r.Int()
-		e.EventTime = e.Timestamp + r.Int()
-		e.Key, e.Headers, e.Value = r.Bytes(), r.Bytes(), r.Bytes()
-		if r.Corrupt {
+		partition, rest = CutInt(rest)
+		offset, rest = CutInt(rest)
+		timestamp, rest = CutInt(rest)
+		lead, rest = CutInt(rest)
+		e.Key, rest = CutBytes(rest)
+		e.Headers, rest = CutBytes(rest)
+		if e.Value, rest = CutBytes(rest); rest == nil {
 			return errors.New("a shuffle record is cut short")
 		}
+		e.Right, e.Original, e.Partition = flags&flagRight != 0, flags&flagOriginal != 0, int32(partition)
+		e.Offset, e.Timestamp = e.Offset+offset, e.Timestamp+timestamp
+		e.EventTime = e.Timestamp + lead
 		each(&e)
 	}
 	return nil

@@ -48,9 +48,10 @@ func AppendHeaders(dst Headers, list []Header) Headers {
 }
 
 func (h Headers) all(yield func(key, value []byte) bool) {
-	r := Reader{Data: h}
-	for n := r.Int(); n > 0; n-- {
-		if key, value := r.Bytes(), r.Bytes(); r.Corrupt || !yield(key, value) {
+	var key, value []byte
+	for n, rest := CutInt(h); n > 0; n-- {
+		key, rest = CutBytes(rest)
+		if value, rest = CutBytes(rest); rest == nil || !yield(key, value) {
 			return
 		}
 	}

@@ -16,38 +16,29 @@ func AppendBytes(dst, b []byte) []byte {
 // AppendText appends a length and then the text.
 func AppendText(dst []byte, s string) []byte { return append(AppendInt(dst, int64(len(s))), s...) }
 
-// A Reader reads what the Append functions wrote.
-type Reader struct {
-	Data []byte
-	// Corrupt is set once a read has run past the data. Later reads give zeros.
-	Corrupt bool
-}
+// The Cut functions read what the Append functions wrote, and return what follows it. That is nil
+// only if the data was too short, so a series of them needs one check, at its end.
 
-// Int reads a zigzag varint.
-func (r *Reader) Int() int64 {
+// CutInt reads a zigzag varint.
+func CutInt(data []byte) (n int64, rest []byte) {
 	var u uint64
-	for i, b := range r.Data {
+	for i, b := range data {
 		u |= uint64(b&0x7f) << (7 * uint(i) & 63)
 		if b < 0x80 {
-			r.Data = r.Data[i+1:]
-			return int64(u>>1) ^ -int64(u&1)
+			return int64(u>>1) ^ -int64(u&1), data[i+1:]
 		}
 	}
-	r.Data, r.Corrupt = nil, true
-	return 0
+	return 0, nil
 }
 
-// Bytes reads a length and returns that many bytes, without copying them.
-func (r *Reader) Bytes() []byte {
-	n := r.Int()
+// CutBytes reads a length and returns that many bytes, without copying them.
+func CutBytes(data []byte) (b, rest []byte) {
+	n, rest := CutInt(data)
 	if n < 0 {
-		return nil
+		return nil, rest
 	}
-	if n > int64(len(r.Data)) {
-		r.Data, r.Corrupt = nil, true
-		return nil
+	if n > int64(len(rest)) {
+		return nil, nil
 	}
-	b := r.Data[:n:n]
-	r.Data = r.Data[n:]
-	return b
+	return rest[:n:n], rest[n:]
 }

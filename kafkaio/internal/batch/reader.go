@@ -57,7 +57,7 @@ type Reader struct {
 	data         []byte
 	aborted      []Aborted
 	header       kmsg.RecordBatch
-	body         wire.Reader
+	body         []byte
 	ahead        prefetch.Bytes
 	left         int32
 	buffer       []byte
@@ -78,9 +78,9 @@ func (r *Reader) Next() (bool, error) {
 	for {
 		for r.left > 0 {
 			r.left--
-			r.ahead.Reach(r.body.Data)
+			r.ahead.Reach(r.body)
 			record := &r.Record
-			if !readRecord(&r.body, record) {
+			if r.body = cutRecord(r.body, record); r.body == nil {
 				return false, ErrCorrupt
 			}
 			record.Offset += r.header.FirstOffset
@@ -108,7 +108,7 @@ func (r *Reader) Upcoming(keys []string) []string {
 	var next wire.Record
 	keys = keys[:min(len(keys), int(r.left))]
 	for i, body := 0, r.body; i < len(keys); i++ {
-		readRecord(&body, &next)
+		body = cutRecord(body, &next)
 		keys[i] = unsafe.String(unsafe.SliceData(next.Key), len(next.Key))
 	}
 	return keys
@@ -121,7 +121,7 @@ func (r *Reader) endBatch() {
 	if r.buffer != nil {
 		buffers.PutDecompressBytes(r.buffer)
 	}
-	r.header, r.body, r.ahead, r.buffer = kmsg.RecordBatch{}, wire.Reader{}, prefetch.Bytes{}, nil
+	r.header, r.body, r.ahead, r.buffer = kmsg.RecordBatch{}, nil, prefetch.Bytes{}, nil
 	r.Record.Key, r.Record.Value, r.Record.Headers = nil, nil, nil // or an idle partition would pin a whole fetch
 }
 
@@ -140,17 +140,17 @@ func (r *Reader) beginBatch(batch []byte) error {
 	if isControl && aborted < 0 || !isControl && aborted >= 0 && h.Attributes&transactional != 0 {
 		return nil
 	}
-	r.body.Data = h.Records
+	r.body = h.Records
 	if codec := kgo.CompressionCodecType(h.Attributes & codecBits); codec != kgo.CodecNone {
 		var err error
 		if r.buffer, err = r.decompressor.Decompress(h.Records, codec); err != nil {
 			return fmt.Errorf("a batch cannot be decompressed within %d MiB: %w", MaxDecompressed>>20, err)
 		}
-		r.body.Data = r.buffer
+		r.body = r.buffer
 	}
 	if !isControl {
 		r.left = h.NumRecords
-	} else if marker := new(wire.Record); readRecord(&r.body, marker) && string(marker.Key) == abortMarker {
+	} else if marker := new(wire.Record); cutRecord(r.body, marker) != nil && string(marker.Key) == abortMarker {
 		r.aborted = slices.Delete(r.aborted, aborted, aborted+1)
 	}
 	return nil

@@ -39,18 +39,21 @@ func intSize(n int64) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }
 
 func bytesSize(b []byte) int { return intSize(int64(len(b))) + len(b) }
 
-// readRecord reads the next record of a batch's body, with its offset and timestamp as differences
-// from the batch's. It reports whether the record was whole.
-func readRecord(body *wire.Reader, into *wire.Record) bool {
-	r := wire.Reader{Data: body.Bytes()}
-	if len(r.Data) == 0 {
-		return false
+// cutRecord reads the first record of a batch's body, with its offset and timestamp as differences
+// from the batch's. It returns what follows, or nil if there was no whole record.
+func cutRecord(body []byte, into *wire.Record) []byte {
+	record, body := wire.CutBytes(body)
+	if len(record) == 0 {
+		return nil
 	}
-	r.Data = r.Data[1:]
-	into.Timestamp, into.Offset = r.Int(), r.Int()
-	into.Key, into.Value, into.Headers = r.Bytes(), r.Bytes(), nil
-	if len(r.Data) > 1 {
-		into.Headers = r.Data
+	into.Timestamp, record = wire.CutInt(record[1:]) // past the attributes
+	into.Offset, record = wire.CutInt(record)
+	into.Key, record = wire.CutBytes(record)
+	if into.Value, record = wire.CutBytes(record); record == nil {
+		return nil
 	}
-	return !r.Corrupt
+	if into.Headers = nil; len(record) > 1 {
+		into.Headers = record
+	}
+	return body
 }

@@ -153,8 +153,8 @@ func (w *Writer) Absorb(load Load) error {
 		w.closed = append(w.closed, b)
 	}
 	for _, from := range load.loose {
-		to, body := w.Lane(from.partition, from.limit), wire.Reader{Data: from.body.data}
-		for r := new(wire.Record); readRecord(&body, r); {
+		to, r := w.Lane(from.partition, from.limit), new(wire.Record)
+		for rest := cutRecord(from.body.data, r); rest != nil; rest = cutRecord(rest, r) {
 			r.Timestamp += from.body.first
 			if err := to.Add(r); err != nil {
 				return err
