@@ -95,15 +95,11 @@ func (c typed[T]) Encode(dst []byte, value *T) ([]byte, error) {
 }
 
 // boxed is the codec of a type made at run time. Its values are pointers to that type.
+// It decodes into one that it is given, which must point to a zero value.
 type boxed struct{ *plan }
 
 func (c boxed) Decode(data []byte, into *any) error {
-	value := c.boxer.New()
-	if err := c.decode(data, value); err != nil {
-		return err
-	}
-	*into = c.boxer.Box(value)
-	return nil
+	return c.decode(data, c.boxer.Target(into))
 }
 
 func (c boxed) Encode(dst []byte, value *any) ([]byte, error) {

@@ -31,6 +31,7 @@ type inlet[T any] struct {
 	keyed     func(key string, v T)
 	exclusive bool
 	ahead     *prefetch.Values[T]
+	nextKeys  []string
 }
 
 // enter notes that the step is running, for the message if it panics.

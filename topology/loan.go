@@ -10,16 +10,22 @@ type loan interface{ reset() }
 
 // lent has the keys and values of a parcel's entries for one input, as far as [inlet.lends] allows.
 type lent[T any] struct {
-	keys   []string
-	values []T
-	places []int // which of the parcel's entries they are
-	taken  int
+	items []lentItem[T]
+	taken int
+	arena Arena[T] // for the values of a source that reuses its memory
+}
+
+type lentItem[T any] struct {
+	place int // among the parcel's entries
+	key   string
+	value T
 }
 
 func (l *lent[T]) reset() {
-	clear(l.keys)
-	clear(l.values)
-	l.keys, l.values, l.places, l.taken = l.keys[:0], l.values[:0], l.places[:0], 0
+	clear(l.items)
+	if l.items, l.taken = l.items[:0], 0; l.arena != nil {
+		l.arena.Reset()
+	}
 }
 
 // lends reports whether an entry's value may go to another goroutine as its source decoded it.
@@ -37,15 +43,22 @@ func (in *inlet[T]) lend(p *Parcel, key string) {
 		l = new(lent[T])
 		*slot = l
 	}
-	l.keys, l.values = append(l.keys, key), append(l.values, in.source().value)
-	l.places = append(l.places, p.Len)
+	source := in.source()
+	l.items = append(l.items, lentItem[T]{})
+	item := &l.items[len(l.items)-1]
+	if item.place, item.key, item.value = p.Len, key, source.value; source.arena != nil {
+		if l.arena == nil {
+			l.arena = source.newArena()
+		}
+		item.value = l.arena.Copy(source.value)
+	}
 }
 
 // receive processes a parcel's entry, with its lent value if it has one.
 func (in *inlet[T]) receive(e *wire.Entry, place int, values loan) {
 	t := in.task
 	l, _ := values.(*lent[T])
-	if l == nil || l.taken == len(l.places) || l.places[l.taken] != place {
+	if l == nil || l.taken == len(l.items) || l.items[l.taken].place != place {
 		encoding := wire.AsCarried
 		if e.Original {
 			encoding = wire.AsOriginal
@@ -54,16 +67,23 @@ func (in *inlet[T]) receive(e *wire.Entry, place int, values loan) {
 		return
 	}
 	source := t.decoderOf(e.Topic).(*reader[T])
-	i := l.taken
-	if l.taken++; i%prefetch.Batch == 0 {
-		end := min(i+prefetch.Batch, len(l.keys))
-		for next := i; next < end; next++ {
-			in.ahead.Add(&l.values[next])
-		}
-		in.ahead.Load()
-		in.scope.store.warm(l.keys[i:end])
+	if l.taken%prefetch.Batch == 0 {
+		in.warm(l.items[l.taken:min(l.taken+prefetch.Batch, len(l.items))])
 	}
+	item := &l.items[l.taken]
+	l.taken++
 	t.begin(&e.Record, e.EventTime)
-	t.record.origin, source.value = source, l.values[i]
-	in.keyed(l.keys[i], source.value)
+	t.record.origin, source.value = source, item.value
+	in.keyed(item.key, item.value)
+}
+
+// warm fetches the values that come next, and their keys' state.
+func (in *inlet[T]) warm(items []lentItem[T]) {
+	in.nextKeys = in.nextKeys[:0]
+	for i := range items {
+		in.ahead.Add(&items[i].value)
+		in.nextKeys = append(in.nextKeys, items[i].key)
+	}
+	in.ahead.Load()
+	in.scope.store.warm(in.nextKeys)
 }

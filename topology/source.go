@@ -28,6 +28,7 @@ type reading[T any] struct {
 	coder[T]
 	timeOf    func(Record, T) (time.Time, error)
 	immutable bool
+	newArena  func() Arena[T] // nil if each value has memory of its own
 }
 
 // Source reads a topic. A record that the codec cannot decode becomes a dead letter.
@@ -54,7 +55,11 @@ func source[T any](g *Graph, origin *Origin, topic string, codec codecs.Codec[T]
 	n.checks = append(n.checks, func() error { return codecs.Check(codec) })
 	n.entrances = append(n.entrances, func(t *Task) entrance {
 		return perTask(t, how, func() *reader[T] {
-			return &reader[T]{reading: how, task: t, node: n, out: out.open(t), flat: isFlat(reflect.TypeFor[T]())}
+			r := &reader[T]{reading: how, task: t, node: n, out: out.open(t), flat: isFlat(reflect.TypeFor[T]())}
+			if how.newArena != nil {
+				r.arena = how.newArena()
+			}
+			return r
 		})
 	})
 	return SourceStream[T]{Stream[T]{out}, how}
@@ -103,6 +108,21 @@ func (s SourceStream[T]) Immutable() SourceStream[T] {
 	return s
 }
 
+// An Arena holds values that are pointers, in memory that it uses again after a Reset.
+type Arena[T any] interface {
+	// New returns a pointer to a zero value, which the source's codec must decode into.
+	New() T
+	Copy(T) T
+	Reset()
+}
+
+// Reusing has the source keep its values in arenas. A value then lasts only while its record is at hand,
+// so a step must copy one that it keeps.
+func (s SourceStream[T]) Reusing(newArena func() Arena[T]) SourceStream[T] {
+	s.reading.newArena = newArena
+	return s
+}
+
 // A decoder is a source in one task, whatever its type.
 type decoder interface {
 	entrance
@@ -117,6 +137,7 @@ type reader[T any] struct {
 	out   *outlet[T]
 	flat  bool
 	value T // of the record at hand
+	arena Arena[T]
 }
 
 func (r *reader[T]) enterWith(e *wire.Entry, _ wire.Encoding) {
@@ -145,6 +166,10 @@ func (r *reader[T]) decode(at *node, right bool) bool {
 		var zero T
 		if r.value = zero; record.tombstone {
 			return nil
+		}
+		if r.arena != nil {
+			r.arena.Reset()
+			r.value = r.arena.New()
 		}
 		return blame("value", r.decodeFrom(r.task, &record.Record, &r.value))
 	})

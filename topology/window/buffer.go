@@ -19,6 +19,7 @@ type buffer[K tp.Key, T, U any] struct {
 	expiry    *tp.Timer
 	unmatched *tp.Emitter[T] // nil for an inner side
 	late      func(T) error
+	copy      func(T) T // nil if values last as they are
 }
 
 // A slot sorts records by time, and then by their order of arrival.
@@ -81,6 +82,9 @@ func meeting[K tp.Key, T, O, U any](own *buffer[K, T, U], other *buffer[K, O, U]
 }
 
 func (b *buffer[K, T, U]) keep(v T, at int64, matched bool) {
+	if b.copy != nil {
+		v = b.copy(v)
+	}
 	s := b.freeSlot(at)
 	b.values.Put(s, v)
 	if r := b.op.Record(); b.unmatched != nil && !matched {

@@ -43,6 +43,9 @@ type Pairing[A, B any] struct {
 	Pair func(A, B) error
 	// Left and Right are options for each side's state: see [tp.StoredAs].
 	Left, Right []tp.StateOption
+	// CopyLeft and CopyRight, if set, give the value to keep: see [tp.SourceStream.Reusing].
+	CopyLeft  func(A) A
+	CopyRight func(B) B
 }
 
 // ProcessJoin is [Join] with a setup function, which has the step's op.
@@ -56,6 +59,7 @@ func ProcessJoin[K tp.Key, A, B, U any](
 		lower, upper := interval.Lower.Milliseconds(), interval.Upper.Milliseconds()
 		lefts := newBuffer(op, j.left, lower, upper, pairing.Left)
 		rights := newBuffer(op, j.right, -upper, -lower, pairing.Right)
+		lefts.copy, rights.copy = pairing.CopyLeft, pairing.CopyRight
 		return meeting(lefts, rights, pairing.Pair), meeting(rights, lefts, func(b B, a A) error { return pairing.Pair(a, b) })
 	})
 	j.As("join")

@@ -101,8 +101,7 @@ func (c codec[T]) DecodeIn(ctx context.Context, e *codecs.Envelope, data []byte,
 	}
 	target := unsafe.Pointer(into)
 	if c.Boxed {
-		target = c.boxer.New()
-		*any(into).(*any) = c.boxer.Box(target)
+		target = c.boxer.Target(any(into).(*any))
 	}
 	if err := read(payload, target); err != nil {
 		return c.sentence(err)

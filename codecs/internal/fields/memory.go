@@ -31,6 +31,24 @@ func (b *Boxer) New() unsafe.Pointer {
 	return Pointer(b.zero.Interface())
 }
 
+// Target returns the pointer in a variable, which gets a new zero value if it has none of the type.
+func (b *Boxer) Target(variable *any) unsafe.Pointer {
+	p := b.Unbox(*variable)
+	if p == nil {
+		p = b.New()
+		*variable = b.Box(p)
+	}
+	return p
+}
+
+// Clone returns a shallow copy in memory of its own.
+func (b *Boxer) Clone(v any) any { return assign(b.Box(b.New()), v) }
+
+func assign(into, from any) any {
+	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from).Elem())
+	return into
+}
+
 // Pointer returns the pointer in an interface, whatever its type, or nil for no value.
 func Pointer(v any) unsafe.Pointer { return (*[2]unsafe.Pointer)(unsafe.Pointer(&v))[1] }
 

@@ -163,18 +163,32 @@ func (h *handler) emit(a syntax.Action, scope expr.Scope) action {
 	return h.send(to, value, key, h.envelope(a.Envelope, scope))
 }
 
+// passing evaluates a value for an effect. One that is computed takes the same memory for every record.
+func (h *handler) passing(value *expr.Expr) func(*runner) expr.Ref {
+	if !value.Computed() || h.loops > 0 {
+		find := value.Ref()
+		return func(r *runner) expr.Ref { return find(&r.frame) }
+	}
+	number, fill := len(h.scratch), value.Fill()
+	h.scratch = append(h.scratch, value.Type())
+	return func(r *runner) expr.Ref {
+		fill(&r.frame, r.scratch[number])
+		return r.scratch[number]
+	}
+}
+
 // send emits a value, or a tombstone for nil, whose key has the given format after the edits.
 func (h *handler) send(to *outlet, value *expr.Expr, key Format, editors []editor) action {
 	h.emitsTo, to.key = append(h.emitsTo, to), commonKey(to.key, key)
-	var find func(*expr.Frame) expr.Ref
+	var find func(*runner) expr.Ref
 	if value != nil {
-		to.typ, find = value.Type(), value.Ref()
+		to.typ, find = value.Type(), h.passing(value)
 	}
 	t, number := to.typ, to.number
 	return func(r *runner) {
 		var e *effect
 		if find != nil && !r.tombstone {
-			e = r.note(emitValue, number, t.Box(find(&r.frame)))
+			e = r.note(emitValue, number, t.Box(find(r)))
 		} else {
 			e = r.note(emitTombstone, number, nil)
 		}

@@ -94,6 +94,9 @@ func (p *program) start(r *runner) (left, right takes) {
 	for _, s := range p.states {
 		r.stores = append(r.stores, s.open(r))
 	}
+	for _, t := range p.scratch {
+		r.scratch = append(r.scratch, t.New())
+	}
 	for i, timer := range p.timers {
 		r.timers = append(r.timers, r.keyed.Timer(timer.Name.Value, clockOf(timer.Value.Clock), func(at time.Time) error {
 			r.firedAt = at

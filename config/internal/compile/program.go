@@ -25,6 +25,7 @@ type program struct {
 	timers  syntax.Named[syntax.Timer]
 	alarms  []*handler // for each timer
 	keyed   bool
+	scratch []*schema.Type // of the values that its actions compute
 }
 
 // A side is one input of a program.

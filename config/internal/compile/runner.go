@@ -26,6 +26,7 @@ type runner struct {
 	outputs []*tp.Emitter[any]
 	stores  []store
 	timers  []*tp.Timer
+	scratch []expr.Ref
 
 	// tombstone says that the record has no value, so what the actions emit has none either.
 	tombstone bool

@@ -67,22 +67,24 @@ func (p *program) declareState(name syntax.Text, declared syntax.State, broadcas
 }
 
 func (s *state) open(r *runner) store {
-	options := append(storedAs(s.stored), s.expiry...)
+	options, opened := append(storedAs(s.stored), s.expiry...), store{keep: s.stored.Clone}
 	switch {
 	case s.broadcast && s.kind == schema.Map:
-		return store{entries: tp.BroadcastMap[string, any](r.op, s.name, options...)}
+		opened.entries = tp.BroadcastMap[string, any](r.op, s.name, options...)
 	case s.broadcast:
-		return store{value: broadcastValue{tp.BroadcastMap[string, any](r.op, s.name, options...)}}
+		opened.value = broadcastValue{tp.BroadcastMap[string, any](r.op, s.name, options...)}
 	case s.kind == schema.Map:
-		return store{entries: tp.MapOf[string, any](r.keyed, s.name, options...)}
+		opened.entries = tp.MapOf[string, any](r.keyed, s.name, options...)
 	case s.kind == schema.List:
-		return store{list: tp.List[any](r.keyed, s.name, options...)}
+		opened.list = tp.List[any](r.keyed, s.name, options...)
 	case s.typ == schema.Int:
 		return store{value: &numberValue[int64]{ValueState: tp.Value[int64](r.keyed, s.name, s.expiry...)}}
 	case s.typ == schema.Double:
 		return store{value: &numberValue[float64]{ValueState: tp.Value[float64](r.keyed, s.name, s.expiry...)}}
+	default:
+		opened.value = tp.Value[any](r.keyed, s.name, options...)
 	}
-	return store{value: tp.Value[any](r.keyed, s.name, options...)}
+	return opened
 }
 
 func (s *state) variable() expr.Variable {
@@ -191,13 +193,13 @@ func (h *handler) write(kind effectKind, to place, value *expr.Expr) action {
 	if value == nil {
 		return nil
 	}
-	number, key, t, find := to.number, to.key, value.Type(), value.Ref()
+	number, key, t, find := to.number, to.key, value.Type(), h.passing(value)
 	if key == nil {
-		return func(r *runner) { r.note(kind, number, t.Box(find(&r.frame))) }
+		return func(r *runner) { r.note(kind, number, t.Box(find(r))) }
 	}
 	return func(r *runner) {
 		name := key(&r.frame)
-		r.note(kind, number, t.Box(find(&r.frame))).key = name
+		r.note(kind, number, t.Box(find(r))).key = name
 	}
 }
 

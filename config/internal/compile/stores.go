@@ -16,6 +16,8 @@ type store struct {
 	value   valueStore
 	list    *tp.ListState[any]
 	entries mapStore
+	// keep copies a value that is to outlast the record. A number needs none.
+	keep func(any) any
 	// read is the value, as it was read in one of the runner's runs.
 	read   expr.Ref
 	readIn int64
@@ -44,25 +46,22 @@ func (b broadcastValue) Clear()           { b.entries.Delete("") }
 // numberValue keeps a number in the state's own cell, which spares a pointer for each key.
 type numberValue[T int64 | float64] struct {
 	*tp.ValueState[T]
-	spare []T // memory for what Get returns
+	number T // what Get last returned
 }
 
-func (n *numberValue[T]) Get() (any, bool) {
-	number, found := n.ValueState.Get()
-	if !found {
+func (n *numberValue[T]) Get() (_ any, found bool) {
+	if n.number, found = n.ValueState.Get(); !found {
 		return nil, false
 	}
-	if len(n.spare) == 0 {
-		n.spare = make([]T, 32)
-	}
-	p := &n.spare[0]
-	*p, n.spare = number, n.spare[1:]
-	return p, true
+	return &n.number, true
 }
 
 func (n *numberValue[T]) Set(v any) { n.ValueState.Set(*v.(*T)) }
 
 func (s *store) apply(e *effect) {
+	if e.value != nil && s.keep != nil {
+		e.value = s.keep(e.value)
+	}
 	switch {
 	case e.kind == setState:
 		s.value.Set(e.value)

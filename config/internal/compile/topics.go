@@ -32,7 +32,7 @@ func (c *compiler) source(name syntax.Text, s syntax.Source) *step {
 	} else {
 		source = tp.Source(c.Graph, c.topic(s.Topic), value.Codec)
 	}
-	source.Named(name.Value).Immutable()
+	source.Named(name.Value).Immutable().Reusing(func() tp.Arena[any] { return value.Type.Arena() })
 	if s.LoadFirst.Given() {
 		source.LoadFirst(s.LoadFirst.Value)
 	}

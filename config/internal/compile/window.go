@@ -113,13 +113,16 @@ func (c *compiler) join(name syntax.Text, s syntax.Step) *step {
 	}
 	joined := window.ProcessJoin(keyedBy(left, keys[0]), keyedBy(right, keys[1]), name.Value, interval,
 		func(op *tp.KeyedOp[string, any]) window.Pairing[any, any] {
-			return window.Pairing[any, any]{Left: storedAs(left.typ), Right: storedAs(right.typ), Pair: func(a, b any) error {
-				p := pair.New()
-				pair.At(p).Field(0).Set(left.typ.At(codecs.Unbox(a)))
-				pair.At(p).Field(1).Set(right.typ.At(codecs.Unbox(b)))
-				op.Emit(pair.Box(p))
-				return nil
-			}}
+			p := pair.New()
+			return window.Pairing[any, any]{
+				Left: storedAs(left.typ), Right: storedAs(right.typ), CopyLeft: left.typ.Clone, CopyRight: right.typ.Clone,
+				Pair: func(a, b any) error {
+					pair.At(p).Field(0).Set(left.typ.At(codecs.Unbox(a)))
+					pair.At(p).Field(1).Set(right.typ.At(codecs.Unbox(b)))
+					op.Emit(pair.Box(p))
+					return nil
+				},
+			}
 		})
 	result := c.shaped(name, newStream(joined.Stream, pair, commonKey(left.key, right.key)), s)
 	if result != nil {

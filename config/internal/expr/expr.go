@@ -17,7 +17,8 @@ const (
 	MaxCost = 1_000_000
 )
 
-// A Ref points to a value that is never changed. An optional's Ref points to what it holds, or is nil.
+// A Ref points to a value that does not change while the record is at hand. To last longer it needs a
+// shallow copy: what a value itself points to never changes. An optional's Ref points to what it holds, or is nil.
 type Ref = unsafe.Pointer
 
 // A Frame is what expressions run on. It serves one task.
@@ -115,6 +116,9 @@ func (e *Expr) Ref() func(*Frame) Ref { return e.reference() }
 
 // Fill returns a function that evaluates e into memory of the caller's, which is zero or was last filled by it.
 func (e *Expr) Fill() func(f *Frame, into Ref) { return e.store() }
+
+// Computed reports whether e makes a value, for which Ref must allocate and Fill need not.
+func (e *Expr) Computed() bool { return e.ref == nil }
 
 // Offset says where in the record's value e lies, if it is just a field.
 func (e *Expr) Offset() (offset uintptr, isField bool) { return e.offset, e.inValue }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/schema"
 )
 
@@ -24,6 +25,8 @@ type node struct {
 	inValue  bool
 	offset   uintptr
 	constant bool
+	// apart says that what an optional holds has memory of its own, and is no part of another value.
+	apart bool
 }
 
 func computed[T any](t *schema.Type, eval func(*Frame) T) node { return node{typ: t, eval: eval} }
@@ -39,7 +42,7 @@ func inValue(t *schema.Type, offset uintptr) node {
 // stored is the node for the memory that at finds, where an optional is a pointer yet to be followed.
 func stored(t *schema.Type, at func(*Frame) unsafe.Pointer) node {
 	if t.Kind == schema.Optional {
-		return node{typ: t, ref: func(f *Frame) Ref { return *(*Ref)(at(f)) }}
+		return node{typ: t, apart: true, ref: func(f *Frame) Ref { return *(*Ref)(at(f)) }}
 	}
 	return node{typ: t, ref: at}
 }
@@ -95,11 +98,18 @@ func (n node) store() func(f *Frame, into unsafe.Pointer) {
 		return n.fill
 	}
 	t, ref := n.typ, n.ref
-	switch t.Kind {
-	case schema.Scalar:
+	switch {
+	case t.Kind == schema.Scalar:
 		return scalars[t].store(n)
-	case schema.Optional:
-		return func(f *Frame, into unsafe.Pointer) { *(*Ref)(into) = ref(f) }
+	case t.Kind == schema.Optional:
+		borrowed := !n.apart && !n.constant
+		return func(f *Frame, into unsafe.Pointer) {
+			p := ref(f)
+			if p != nil && borrowed {
+				p = codecs.Unbox(t.Elem.Clone(t.Elem.Box(p)))
+			}
+			*(*Ref)(into) = p
+		}
 	default:
 		return func(f *Frame, into unsafe.Pointer) { t.At(into).Set(t.At(ref(f))) }
 	}
