@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"reflect"
+	"strings"
 	"unsafe"
 
 	"github.com/braid/braid/codecs"
@@ -34,10 +35,12 @@ func (s *ValueState[V]) Clear() { s.entries.remove(s.entries.step.currentKey()) 
 // MapState holds a sorted map for each key. Each element is stored by itself.
 type MapState[K Key, V any] struct {
 	entries *entries[V]
+	// scratch is the table key of the last element that was named, in the map of owner, or else it is empty.
 	scratch []byte
+	owner   string
+	last    K
 
-	last    K   // the element that was last read
-	repeats int // how often it was the one before, since the last warm
+	repeats int // how often an element was read that was the last one too, since the last warm
 	guesses []string
 	guessed []byte
 }
@@ -50,14 +53,16 @@ func MapOf[K Key, V any](op KeyedScope, name string, options ...StateOption) *Ma
 	return m
 }
 
-func (m *MapState[K, V]) prefix() []byte {
-	m.scratch = wire.AppendText(m.scratch[:0], m.entries.step.currentKey())
-	return m.scratch
+func (m *MapState[K, V]) prefix() string {
+	var short [64]byte
+	return string(wire.AppendText(short[:0], m.entries.step.currentKey()))
 }
 
 // element returns a table key that lasts until the next call.
 func (m *MapState[K, V]) element(key K) string {
-	m.scratch = appendSortKey(m.prefix(), key)
+	if owner := m.entries.step.currentKey(); key != m.last || owner != m.owner || len(m.scratch) == 0 {
+		m.scratch, m.owner, m.last = appendSortKey(wire.AppendText(m.scratch[:0], owner), key), owner, key
+	}
 	return unsafe.String(&m.scratch[0], len(m.scratch))
 }
 
@@ -66,7 +71,6 @@ func (m *MapState[K, V]) Get(key K) (V, bool) {
 	if key == m.last {
 		m.repeats++
 	}
-	m.last = key
 	return m.entries.get(m.element(key))
 }
 
@@ -77,15 +81,17 @@ func (m *MapState[K, V]) Put(key K, v V) { m.entries.put(m.element(key), v) }
 func (m *MapState[K, V]) Delete(key K) { m.entries.remove(m.element(key)) }
 
 // All visits the elements in order. The loop may change the map.
-func (m *MapState[K, V]) All() iter.Seq2[K, V] { return m.from(string(m.prefix())) }
+func (m *MapState[K, V]) All() iter.Seq2[K, V] {
+	prefix := m.prefix()
+	return m.from(prefix, prefix)
+}
 
 // From is All, starting at the first element that is not below key.
 func (m *MapState[K, V]) From(key K) iter.Seq2[K, V] {
-	return m.from(string(appendSortKey(m.prefix(), key)))
+	return m.from(m.prefix(), strings.Clone(m.element(key)))
 }
 
-func (m *MapState[K, V]) from(first string) iter.Seq2[K, V] {
-	prefix := first[:len(m.prefix())]
+func (m *MapState[K, V]) from(prefix, first string) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		for c := range m.entries.table.Range(first, state.After(prefix)) {
 			if m.entries.live(c) != nil && !yield(parseSortKey[K](c.Key[len(prefix):]), c.Value) {
@@ -97,7 +103,7 @@ func (m *MapState[K, V]) from(first string) iter.Seq2[K, V] {
 
 // Clear removes all elements.
 func (m *MapState[K, V]) Clear() {
-	prefix := string(m.prefix())
+	prefix := m.prefix()
 	for c := range m.entries.table.Range(prefix, state.After(prefix)) {
 		m.entries.remove(c.Key)
 	}

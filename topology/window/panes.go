@@ -47,7 +47,7 @@ func newPanes[K tp.Key, T, A, U any](
 
 func (p *panes[K, T, A, U]) closed(last, watermark int64) bool { return last+p.lateness <= watermark }
 
-func (p *panes[K, T, A, U]) addToAligned(v T) error {
+func (p *panes[K, T, A, U]) addToAligned(v T) (err error) {
 	at, watermark := p.op.Record().Time().UnixMilli(), p.op.Watermark().UnixMilli()
 	into := (at - p.offset) % p.slide
 	if into < 0 {
@@ -55,12 +55,13 @@ func (p *panes[K, T, A, U]) addToAligned(v T) error {
 	}
 	p.updates = p.updates[:0]
 	for last := at - into + p.size - 1; last >= at && !p.closed(last, watermark); last -= p.slide {
+		p.updates = append(p.updates, update[A]{})
+		u := &p.updates[len(p.updates)-1]
 		acc, found := p.accumulators.Get(last)
-		acc, err := p.fold.Add(acc, v)
-		if err != nil {
+		u.start, u.last, u.isNew = last+1-p.size, last, !found
+		if u.acc, err = p.fold.Add(acc, v); err != nil {
 			return err
 		}
-		p.updates = append(p.updates, update[A]{last + 1 - p.size, last, acc, !found})
 	}
 	if len(p.updates) == 0 {
 		return p.late(v)

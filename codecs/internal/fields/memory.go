@@ -16,16 +16,18 @@ func SliceAt(p unsafe.Pointer) (first unsafe.Pointer, n int) {
 type Boxer struct {
 	nilPointer any
 	zero       reflect.Value
+	size       uintptr
+	isPointer  []bool // for each word
 }
 
 // BoxerOf returns the Boxer of pointers to t.
 func BoxerOf(t reflect.Type) Boxer {
-	return Boxer{reflect.Zero(reflect.PointerTo(t)).Interface(), reflect.New(t).Elem()}
+	return Boxer{reflect.Zero(reflect.PointerTo(t)).Interface(), reflect.New(t).Elem(), t.Size(), pointerWords(t)}
 }
 
 // New allocates a zero value. An interface gets its own copy of a variable that is larger than a pointer.
 func (b *Boxer) New() unsafe.Pointer {
-	if t := b.zero.Type(); t.Size() <= unsafe.Sizeof(uintptr(0)) || t.Kind() == reflect.Interface {
+	if t := b.zero.Type(); b.size <= wordSize || t.Kind() == reflect.Interface {
 		return reflect.New(t).UnsafePointer()
 	}
 	return Pointer(b.zero.Interface())
@@ -39,14 +41,6 @@ func (b *Boxer) Target(variable *any) unsafe.Pointer {
 		*variable = b.Box(p)
 	}
 	return p
-}
-
-// Clone returns a shallow copy in memory of its own.
-func (b *Boxer) Clone(v any) any { return assign(b.Box(b.New()), v) }
-
-func assign(into, from any) any {
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(from).Elem())
-	return into
 }
 
 // Pointer returns the pointer in an interface, whatever its type, or nil for no value.

@@ -195,7 +195,8 @@ func (h *handler) send(to *outlet, value *expr.Expr, key Format, editors []edito
 		for _, editor := range editors {
 			if !r.tombstone || !editor.readsValue {
 				e.edits++
-				r.edits = append(r.edits, editor.compute(&r.frame))
+				r.edits = append(r.edits, edit{})
+				editor.compute(&r.frame, &r.edits[len(r.edits)-1])
 			}
 		}
 	}

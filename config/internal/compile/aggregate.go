@@ -168,7 +168,7 @@ func (a *aggregation) fold(op *tp.KeyedOp[string, any], inPlace bool) window.Fol
 			}
 			_, err := merge(codecs.Unbox(acc), single, scratch)
 			if err == nil {
-				t.At(codecs.Unbox(acc)).Set(t.At(scratch))
+				t.Copy(codecs.Unbox(acc), scratch)
 			}
 			return acc, err
 		},

@@ -30,16 +30,16 @@ type edit struct {
 	at         int64
 }
 
-// An editor computes an edit.
+// An editor computes an edit, in the place where it waits.
 type editor struct {
 	readsValue bool
-	compute    func(*expr.Frame) edit
+	compute    func(*expr.Frame, *edit)
 }
 
 func (c *compiler) envelope(e syntax.Envelope, scope expr.Scope) (editors []editor) {
 	text := func(source syntax.Text, name string, set, remove editKind) {
 		if source.IsNull() {
-			editors = append(editors, editor{compute: func(*expr.Frame) edit { return edit{kind: remove, name: name} }})
+			editors = append(editors, editor{compute: func(_ *expr.Frame, to *edit) { to.kind, to.name = remove, name }})
 		} else if e := c.scalar(source, scope); e != nil {
 			editors = append(editors, editor{e.ReadsValue, textEdit(e, name, set, remove)})
 		}
@@ -47,12 +47,10 @@ func (c *compiler) envelope(e syntax.Envelope, scope expr.Scope) (editors []edit
 	moment := func(source syntax.Text, kind editKind) {
 		if e := c.expression(source, scope, schema.Timestamp); e != nil {
 			at := expr.Func[time.Time](e)
-			editors = append(editors, editor{e.ReadsValue, func(f *expr.Frame) edit {
-				millis := at(f).UnixMilli()
-				if millis < 0 {
+			editors = append(editors, editor{e.ReadsValue, func(f *expr.Frame, to *edit) {
+				if to.kind, to.at = kind, at(f).UnixMilli(); to.at < 0 {
 					f.Fail(fmt.Errorf("`%s` is before 1970", source.Value))
 				}
-				return edit{kind: kind, at: millis}
 			}})
 		}
 	}
@@ -75,23 +73,23 @@ func (c *compiler) scalar(source syntax.Text, scope expr.Scope) *expr.Expr {
 }
 
 // textEdit sets a key or a header to a scalar as text, or removes it for an absent one.
-func textEdit(e *expr.Expr, name string, set, remove editKind) func(*expr.Frame) edit {
+func textEdit(e *expr.Expr, name string, set, remove editKind) func(*expr.Frame, *edit) {
 	if e.Type() == schema.String || e.Type() == schema.Int {
 		text := keyText(e)
-		return func(f *expr.Frame) edit { return edit{kind: set, name: name, text: text(f)} }
+		return func(f *expr.Frame, to *edit) { to.kind, to.name, to.text = set, name, text(f) }
 	}
 	t, find := e.Type().Required(), e.Ref()
 	codec := codecs.TextOf(t.Go)
-	return func(f *expr.Frame) edit {
+	return func(f *expr.Frame, to *edit) {
 		p := find(f)
-		if p == nil {
-			return edit{kind: remove, name: name}
+		if to.kind, to.name = remove, name; p == nil {
+			return
 		}
 		text, err := codec.Encode(nil, new(t.Box(p)))
 		if err != nil {
 			f.Fail(err)
 		}
-		return edit{kind: set, name: name, text: string(text)}
+		to.kind, to.text = set, string(text)
 	}
 }
 

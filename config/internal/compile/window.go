@@ -2,6 +2,7 @@ package compile
 
 import (
 	"time"
+	"unsafe"
 
 	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/expr"
@@ -117,8 +118,8 @@ func (c *compiler) join(name syntax.Text, s syntax.Step) *step {
 			return window.Pairing[any, any]{
 				Left: storedAs(left.typ), Right: storedAs(right.typ), CopyLeft: left.typ.Clone, CopyRight: right.typ.Clone,
 				Pair: func(a, b any) error {
-					pair.At(p).Field(0).Set(left.typ.At(codecs.Unbox(a)))
-					pair.At(p).Field(1).Set(right.typ.At(codecs.Unbox(b)))
+					left.typ.Copy(p, codecs.Unbox(a))
+					right.typ.Copy(unsafe.Add(p, pair.Fields[1].Offset), codecs.Unbox(b))
 					op.Emit(pair.Box(p))
 					return nil
 				},

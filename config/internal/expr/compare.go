@@ -48,6 +48,9 @@ func asDouble(n node) func(*Frame) float64 {
 		return valueOf[float64](n)
 	}
 	whole := valueOf[int64](n)
+	if n.constant {
+		return valueOf[float64](constant(schema.Double, Ref(new(float64(whole(nil))))))
+	}
 	return func(f *Frame) float64 { return float64(whole(f)) }
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/schema"
 )
 
@@ -22,7 +21,9 @@ type node struct {
 	find func(f *Frame, key string) Ref
 
 	// inValue says that the node lies offset bytes into Frame.Value, and can be read with no call.
-	inValue  bool
+	inValue bool
+	// base, if it is set, finds a record in which the node lies at that offset.
+	base     func(*Frame) Ref
 	offset   uintptr
 	constant bool
 	// apart says that what an optional holds has memory of its own, and is no part of another value.
@@ -60,11 +61,15 @@ func (n node) field(field schema.Field) node {
 		return inValue(field.Type, n.offset+field.Offset)
 	}
 	record := n.reference()
-	return stored(field.Type, func(f *Frame) unsafe.Pointer { return unsafe.Add(record(f), field.Offset) })
+	part := stored(field.Type, func(f *Frame) unsafe.Pointer { return unsafe.Add(record(f), field.Offset) })
+	if field.Type.Kind != schema.Optional {
+		part.base, part.offset = record, field.Offset
+	}
+	return part
 }
 
 func valueOf[T any](n node) func(*Frame) T {
-	ref, offset := n.ref, n.offset
+	ref, base, offset := n.ref, n.base, n.offset
 	switch {
 	case n.eval != nil:
 		return n.eval.(func(*Frame) T)
@@ -73,6 +78,8 @@ func valueOf[T any](n node) func(*Frame) T {
 		return func(*Frame) T { return value }
 	case n.inValue:
 		return func(f *Frame) T { return *(*T)(unsafe.Add(f.Value, offset)) }
+	case base != nil:
+		return func(f *Frame) T { return *(*T)(unsafe.Add(base(f), offset)) }
 	}
 	return func(f *Frame) T { return *(*T)(ref(f)) }
 }
@@ -105,13 +112,13 @@ func (n node) store() func(f *Frame, into unsafe.Pointer) {
 		borrowed := !n.apart && !n.constant
 		return func(f *Frame, into unsafe.Pointer) {
 			p := ref(f)
-			if p != nil && borrowed {
-				p = codecs.Unbox(t.Elem.Clone(t.Elem.Box(p)))
+			if *(*Ref)(into) = p; p != nil && borrowed {
+				*(*Ref)(into) = t.Elem.New()
+				t.Elem.Copy(*(*Ref)(into), p)
 			}
-			*(*Ref)(into) = p
 		}
 	default:
-		return func(f *Frame, into unsafe.Pointer) { t.At(into).Set(t.At(ref(f))) }
+		return func(f *Frame, into unsafe.Pointer) { t.Copy(into, ref(f)) }
 	}
 }
 

@@ -48,7 +48,7 @@ func (c *Cursor) Peek() (*wire.Record, error) {
 	for c.head == nil && c.reader.Offset < c.limit {
 		found, err := c.reader.Next()
 		switch {
-		case errors.Is(err, batch.ErrCorrupt): // fetching it again may mend it
+		case err != nil && errors.Is(err, batch.ErrCorrupt): // fetching it again may mend it
 			return nil, c.errorAt(err)
 		case err != nil:
 			return nil, cluster.Fatal{Err: c.errorAt(err)}
