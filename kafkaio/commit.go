@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -97,10 +98,10 @@ func (s *session) await(event <-chan struct{}) error {
 	}
 }
 
-// run commits as soon as there is work, but leaves a gap: a transaction that begins before the last
-// one's markers are written is held up for longer.
+// run commits as soon as there is work and it has rested.
 func (c *committer) run(ctx context.Context) error {
 	for c.bell.Wait(ctx) {
+		runtime.Gosched() // the fetch that woke one task has woken others, whose deliveries should not miss this transaction
 		c.queueMu.Lock()
 		s, empty := c.next, len(c.next.deliveries) == 0
 		if !empty {
@@ -131,7 +132,7 @@ func (c *committer) run(ctx context.Context) error {
 		close(s.committed)
 		c.busy.Store(false)
 		c.wakeHolders()
-		cluster.Sleep(ctx, max(c.pace.commitOver(c.breadth)-took, c.pace.commit/5))
+		cluster.Sleep(ctx, c.pace.afterCommit(took, c.breadth))
 	}
 	return context.Cause(ctx)
 }

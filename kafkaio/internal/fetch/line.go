@@ -16,8 +16,9 @@ import (
 
 const (
 	shortWait = time.Millisecond
-	// A trickle of records is fetched no more often than this, as each request costs more than they do.
-	tricklePace  = 4 * time.Millisecond
+	// A trickle of records is fetched from all brokers on one beat, as each request costs more than they do.
+	// A small transaction and its rest fit in one beat, so what the next brings can commit at once.
+	trickleBeat  = 6 * time.Millisecond
 	trickleBytes = 64 << 10
 )
 
@@ -63,7 +64,7 @@ func (l *line) run() {
 			continue
 		}
 		if failures = 0; size > 0 && size < trickleBytes && !o.partial {
-			cluster.Sleep(l.ctx, tricklePace-time.Since(began))
+			cluster.Sleep(l.ctx, trickleBeat-time.Duration(began.UnixNano())%trickleBeat-time.Since(began))
 		}
 	}
 }
