@@ -13,6 +13,7 @@ import (
 	"github.com/braid/braid/config/internal/compile"
 	"github.com/braid/braid/config/internal/syntax"
 	"github.com/braid/braid/topology"
+	"github.com/braid/braid/topology/topologytest"
 )
 
 // A Job is a job file that has been checked and compiled.
@@ -83,12 +84,14 @@ type TestResult struct {
 }
 
 // RunTests runs the file's test cases, with no broker and no schema registry.
-func (j *Job) RunTests() []TestResult {
+func (j *Job) RunTests() []TestResult { return j.runTests(topologytest.Options{}) }
+
+func (j *Job) runTests(options topologytest.Options) []TestResult {
 	offline, problems := compile.File(j.file, compile.Options{Dir: j.dir, Offline: true})
 	results := make([]TestResult, len(j.file.Tests))
 	for i, test := range j.file.Tests {
 		if results[i] = (TestResult{test.Name.Value, problems}); len(problems) == 0 {
-			results[i].Err = cases.Run(offline, test.Value)
+			results[i].Err = cases.Run(offline, test.Value, options)
 		}
 	}
 	return results

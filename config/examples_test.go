@@ -28,7 +28,7 @@ func passes(t *testing.T, job *config.Job, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	results := job.RunTests()
+	results := append(job.RunTests(), job.RunTestsInMemory()...)
 	if len(results) == 0 || len(job.Warnings) > 0 {
 		t.Errorf("%d tests, and the warnings %v", len(results), job.Warnings)
 	}

@@ -38,13 +38,13 @@ type run struct {
 }
 
 // Run runs one test case, and returns how it failed.
-func Run(job *compile.Job, moves []syntax.Move) error {
+func Run(job *compile.Job, moves []syntax.Move, options topologytest.Options) error {
 	r := run{job: job}
 	var err error
 	if r.plan, err = job.Graph.Plan(); err != nil {
 		return err
 	}
-	if r.driver, err = topologytest.New(job.Graph, topologytest.Options{}); err != nil {
+	if r.driver, err = topologytest.New(job.Graph, options); err != nil {
 		return err
 	}
 	var failures []error
