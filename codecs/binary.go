@@ -24,6 +24,9 @@ type boxedBinary struct{ boxed }
 
 func (c boxedBinary) Readable() Codec[any] { return JSONOf(c.key.typ) }
 
+// Takes reports whether a value points to the codec's type.
+func (c boxedBinary) Takes(value any) bool { return c.boxer.Unbox(value) != nil }
+
 func binaryPlan(t reflect.Type) *plan {
 	return planFor(planKey{name: "binary", typ: t}, func() (format, Shape, error) {
 		f, err := binfmt.New(t)

@@ -7,7 +7,8 @@ package codecs
 // changed then goes from one to the other as its original bytes.
 type Codec[T any] interface {
 	// Decode fills into, which holds the zero value. It must not keep data, which is reused.
-	// A tombstone never reaches it.
+	// A tombstone never reaches it. For a codec such as [JSONOf], into may instead hold a pointer
+	// to a zero value, which is then filled.
 	Decode(data []byte, into *T) error
 	// Encode appends the value's bytes to dst. It must not keep value.
 	Encode(dst []byte, value *T) ([]byte, error)

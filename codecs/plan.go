@@ -95,7 +95,6 @@ func (c typed[T]) Encode(dst []byte, value *T) ([]byte, error) {
 }
 
 // boxed is the codec of a type made at run time. Its values are pointers to that type.
-// It decodes into one that it is given, which must point to a zero value.
 type boxed struct{ *plan }
 
 func (c boxed) Decode(data []byte, into *any) error {

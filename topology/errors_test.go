@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,22 @@ func TestALetterThatCannotBeReplayedStaysALetter(t *testing.T) {
 		), nil)
 		j.ExpectDeadLetters("gone: rejected", "out: rejected", "out: undecodable", "out: undecodable")
 		j.Expect("out")
+	})
+}
+
+func TestALetterFromASourceOfAnotherRunTimeTypeStaysALetter(t *testing.T) {
+	word, whole := reflect.TypeFor[string](), reflect.TypeFor[int64]()
+	run(t, func(g *tp.Graph) {
+		tp.Source(g, "before", codecs.TextOf(whole)).Discard()
+		in := tp.Source(g, "now", codecs.TextOf(word)).CarriedBy(codecs.BinaryOf(word))
+		tp.Map(in, func(v any) string { return *v.(*string) }).Named("edited").Sink("out", text)
+	}, func(t *testing.T, j *job) {
+		for _, topic := range []string{"before", "now"} {
+			entry := wire.Entry{Record: wire.Record{Topic: topic, Value: []byte("1")}}
+			equal(t, j.Driver.Replay(&wire.Letter{Entry: entry, Step: "edited", Encoding: wire.AsOriginal}), nil)
+		}
+		j.ExpectDeadLetters("edited: undecodable")
+		j.Expect("out", "1")
 	})
 }
 

@@ -107,6 +107,12 @@ func (in *inlet[T]) judge(v T, err error, cause Count, attempt int) bool {
 
 var errChanged = errors.New("the record was stored for a step whose input has since changed its type")
 
+// takes reports whether a value has the input's type, where that was made at run time and T does not tell.
+func (in *inlet[T]) takes(v T) bool {
+	c, madeAtRunTime := in.from.carrier().(interface{ Takes(T) bool })
+	return !madeAtRunTime || c.Takes(v)
+}
+
 func (in *inlet[T]) enterWith(e *wire.Entry, encoding wire.Encoding) {
 	t := in.task
 	t.begin(&e.Record, e.EventTime)
@@ -116,11 +122,11 @@ func (in *inlet[T]) enterWith(e *wire.Entry, encoding wire.Encoding) {
 	case e.Value == nil:
 	case encoding == wire.AsOriginal:
 		source, ok := t.decoderOf(e.Topic).(*reader[T])
-		if !ok {
-			t.deadLetter(in.node, t.rawLetter(in.right, encoding), Undecodable, errChanged)
+		if ok && !source.decode(in.node, in.right) {
 			return
 		}
-		if !source.decode(in.node, in.right) {
+		if !ok || !in.takes(source.value) {
+			t.deadLetter(in.node, t.rawLetter(in.right, encoding), Undecodable, errChanged)
 			return
 		}
 		v = source.value

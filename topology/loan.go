@@ -46,7 +46,8 @@ func (in *inlet[T]) lend(p *Parcel, key string) {
 	source := in.source()
 	l.items = append(l.items, lentItem[T]{})
 	item := &l.items[len(l.items)-1]
-	if item.place, item.key, item.value = p.Len, key, source.value; source.arena != nil {
+	item.place, item.key, item.value = p.Len, key, source.value
+	if source.arena != nil {
 		if l.arena == nil {
 			l.arena = source.newArena()
 		}

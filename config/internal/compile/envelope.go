@@ -48,7 +48,8 @@ func (c *compiler) envelope(e syntax.Envelope, scope expr.Scope) (editors []edit
 		if e := c.expression(source, scope, schema.Timestamp); e != nil {
 			at := expr.Func[time.Time](e)
 			editors = append(editors, editor{e.ReadsValue, func(f *expr.Frame, to *edit) {
-				if to.kind, to.at = kind, at(f).UnixMilli(); to.at < 0 {
+				to.kind, to.at = kind, at(f).UnixMilli()
+				if to.at < 0 {
 					f.Fail(fmt.Errorf("`%s` is before 1970", source.Value))
 				}
 			}})
@@ -82,14 +83,15 @@ func textEdit(e *expr.Expr, name string, set, remove editKind) func(*expr.Frame,
 	codec := codecs.TextOf(t.Go)
 	return func(f *expr.Frame, to *edit) {
 		p := find(f)
-		if to.kind, to.name = remove, name; p == nil {
+		if p == nil {
+			to.kind, to.name = remove, name
 			return
 		}
 		text, err := codec.Encode(nil, new(t.Box(p)))
 		if err != nil {
 			f.Fail(err)
 		}
-		to.kind, to.text = set, string(text)
+		to.kind, to.name, to.text = set, name, string(text)
 	}
 }
 

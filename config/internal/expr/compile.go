@@ -119,7 +119,8 @@ func (c *compiler) generic(name string, t *schema.Type, args []node) node {
 		if t.Kind == schema.Scalar {
 			return scalars[t].choose(valueOf[bool](args[0]), args[1], args[2])
 		}
-		return node{typ: t, ref: either(valueOf[bool](args[0]), args[1].reference(), args[2].reference())}
+		ref := either(valueOf[bool](args[0]), args[1].reference(), args[2].reference())
+		return node{typ: t, ref: ref, apart: args[1].apart && args[2].apart}
 	case operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
 		return order(name, args[0], args[1])
 	case operators.Equals, operators.NotEquals:
@@ -129,7 +130,7 @@ func (c *compiler) generic(name string, t *schema.Type, args []node) node {
 	case "optional.none":
 		return constant(t, nil)
 	case "optional.of":
-		return node{typ: t, ref: args[0].reference()}
+		return node{typ: t, ref: args[0].reference(), apart: args[0].ref == nil}
 	case "value":
 		return required(c.site, args[0], errAbsent)
 	case "hasValue":

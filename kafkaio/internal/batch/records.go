@@ -52,7 +52,8 @@ func cutRecord(body []byte, into *wire.Record) []byte {
 	if into.Value, record = wire.CutBytes(record); record == nil {
 		return nil
 	}
-	if into.Headers = nil; len(record) > 1 {
+	into.Headers = nil
+	if len(record) > 1 {
 		into.Headers = record
 	}
 	return body
