@@ -105,10 +105,10 @@ func (n node) store() func(f *Frame, into unsafe.Pointer) {
 		return n.fill
 	}
 	t, ref := n.typ, n.ref
-	switch {
-	case t.Kind == schema.Scalar:
+	switch t.Kind {
+	case schema.Scalar:
 		return scalars[t].store(n)
-	case t.Kind == schema.Optional:
+	case schema.Optional:
 		borrowed := !n.apart && !n.constant
 		return func(f *Frame, into unsafe.Pointer) {
 			p := ref(f)
