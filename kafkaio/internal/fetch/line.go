@@ -33,6 +33,8 @@ type line struct {
 	// wait is what the next request allows the broker. It is short while a cursor is left out
 	// that may soon want more.
 	wait time.Duration
+	// quietSince is when records last came. A line that stays quiet waits longer, as each request wakes the process.
+	quietSince time.Time
 }
 
 // An order is the cursors that one request is for. The first of each partition has the least offset.
@@ -43,6 +45,7 @@ type order struct {
 }
 
 func (l *line) run() {
+	l.quietSince = time.Now()
 	for failures := 0; l.ctx.Err() == nil; {
 		req, o := l.request()
 		if req == nil {
@@ -57,6 +60,9 @@ func (l *line) run() {
 		size := 0
 		if err == nil {
 			size, err = l.deliver(resp, o)
+		}
+		if size > 0 {
+			l.quietSince = began
 		}
 		if err != nil {
 			failures++
@@ -89,7 +95,7 @@ func (l *line) request() (*kmsg.FetchRequest, *order) {
 	}
 	req := kmsg.NewPtrFetchRequest()
 	req.IsolationLevel, req.MinBytes, req.MaxBytes, req.SessionEpoch = 1, 1, responseBytes, -1
-	l.wait = min(2*max(l.wait, shortWait), l.maxWait)
+	l.wait = min(2*max(l.wait, shortWait), l.maxWait+min(time.Since(l.quietSince)/20, 4*l.maxWait))
 	req.MaxWaitMillis = int32(l.wait.Milliseconds())
 	// The maps' random order is what gives each partition its turn at a full answer.
 	for topic, partitions := range cluster.ByTopic(slices.Collect(maps.Keys(o.cursors))) {
