@@ -62,7 +62,7 @@ func faults(ctx context.Context, s settings) (any, error) {
 		time.Sleep(time.Duration(1500+random.IntN(3000)) * time.Millisecond)
 		n, kind := random.IntN(len(engines)), kinds[turn%len(kinds)]
 		if engines[n].exited() {
-			return nil, fmt.Errorf("an instance exited by itself; see %s", engines[n].log)
+			return nil, fmt.Errorf("an instance exited by itself, with %v; see %s", engines[n].cmd.ProcessState, engines[n].log)
 		}
 		result.Faults[kind]++
 		if engines[n], err = c.harm(engines[n], n, kind); err != nil {
