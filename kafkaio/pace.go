@@ -18,8 +18,8 @@ func paceOf(sessionTimeout time.Duration) pace {
 func (p pace) markAmong(tasks int) time.Duration { return max(p.mark, p.mark*time.Duration(tasks)/250) }
 
 // afterCommit is the rest after a transaction. One that begins before the last one's markers are written
-// is held up for longer, and those take about half its time. Brokers also pay for each partition that
-// it has, and an instance that shuffles may write to one for every task of the job.
+// is held up for longer; half the last one's time is a guess at that. Brokers also pay for each partition
+// that it has, and an instance that shuffles may write to one for every task of the job.
 func (p pace) afterCommit(took time.Duration, partitions int) time.Duration {
 	const fewest = 15
 	return max(min(took/2, p.commit*2/5), p.commit*time.Duration(max(partitions, fewest))/50-took)

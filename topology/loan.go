@@ -23,7 +23,8 @@ type lentItem[T any] struct {
 
 func (l *lent[T]) reset() {
 	clear(l.items)
-	if l.items, l.taken = l.items[:0], 0; l.arena != nil {
+	l.items, l.taken = l.items[:0], 0
+	if l.arena != nil {
 		l.arena.Reset()
 	}
 }

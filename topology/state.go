@@ -4,7 +4,6 @@ import (
 	"iter"
 	"math"
 	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/braid/braid/codecs"
@@ -35,10 +34,11 @@ func (s *ValueState[V]) Clear() { s.entries.remove(s.entries.step.currentKey()) 
 // MapState holds a sorted map for each key. Each element is stored by itself.
 type MapState[K Key, V any] struct {
 	entries *entries[V]
-	// scratch is the table key of the last element that was named, in the map of owner, or else it is empty.
 	scratch []byte
-	owner   string
-	last    K
+	// named says that scratch is the table key of the element last, in the map of owner.
+	named bool
+	owner string
+	last  K
 
 	repeats int // how often an element was read that was the last one too, since the last warm
 	guesses []string
@@ -53,15 +53,16 @@ func MapOf[K Key, V any](op KeyedScope, name string, options ...StateOption) *Ma
 	return m
 }
 
-func (m *MapState[K, V]) prefix() string {
-	var short [64]byte
-	return string(wire.AppendText(short[:0], m.entries.step.currentKey()))
+func (m *MapState[K, V]) prefix() []byte {
+	m.scratch, m.named = wire.AppendText(m.scratch[:0], m.entries.step.currentKey()), false
+	return m.scratch
 }
 
 // element returns a table key that lasts until the next call.
 func (m *MapState[K, V]) element(key K) string {
-	if owner := m.entries.step.currentKey(); key != m.last || owner != m.owner || len(m.scratch) == 0 {
-		m.scratch, m.owner, m.last = appendSortKey(wire.AppendText(m.scratch[:0], owner), key), owner, key
+	if owner := m.entries.step.currentKey(); !m.named || key != m.last || owner != m.owner {
+		m.scratch = appendSortKey(m.prefix(), key)
+		m.named, m.owner, m.last = true, owner, key
 	}
 	return unsafe.String(&m.scratch[0], len(m.scratch))
 }
@@ -81,17 +82,15 @@ func (m *MapState[K, V]) Put(key K, v V) { m.entries.put(m.element(key), v) }
 func (m *MapState[K, V]) Delete(key K) { m.entries.remove(m.element(key)) }
 
 // All visits the elements in order. The loop may change the map.
-func (m *MapState[K, V]) All() iter.Seq2[K, V] {
-	prefix := m.prefix()
-	return m.from(prefix, prefix)
-}
+func (m *MapState[K, V]) All() iter.Seq2[K, V] { return m.from(string(m.prefix())) }
 
 // From is All, starting at the first element that is not below key.
 func (m *MapState[K, V]) From(key K) iter.Seq2[K, V] {
-	return m.from(m.prefix(), strings.Clone(m.element(key)))
+	return m.from(string(appendSortKey(m.prefix(), key)))
 }
 
-func (m *MapState[K, V]) from(prefix, first string) iter.Seq2[K, V] {
+func (m *MapState[K, V]) from(first string) iter.Seq2[K, V] {
+	prefix := first[:len(m.prefix())]
 	return func(yield func(K, V) bool) {
 		for c := range m.entries.table.Range(first, state.After(prefix)) {
 			if m.entries.live(c) != nil && !yield(parseSortKey[K](c.Key[len(prefix):]), c.Value) {
@@ -103,7 +102,7 @@ func (m *MapState[K, V]) from(prefix, first string) iter.Seq2[K, V] {
 
 // Clear removes all elements.
 func (m *MapState[K, V]) Clear() {
-	prefix := m.prefix()
+	prefix := string(m.prefix())
 	for c := range m.entries.table.Range(prefix, state.After(prefix)) {
 		m.entries.remove(c.Key)
 	}

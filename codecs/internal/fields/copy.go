@@ -7,7 +7,7 @@ import (
 
 const wordSize = unsafe.Sizeof(uintptr(0))
 
-// Copy makes a shallow copy, in a quarter of the time that package reflect takes for a small value.
+// Copy makes a shallow copy, without the checks that package reflect makes on each call.
 func (b *Boxer) Copy(into, from unsafe.Pointer) {
 	if b.isPointer == nil {
 		copy(unsafe.Slice((*byte)(into), b.size), unsafe.Slice((*byte)(from), b.size))

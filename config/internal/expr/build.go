@@ -147,7 +147,7 @@ func (e *Expr) As(want *schema.Type) (*Expr, *Error) {
 		if err != nil {
 			return nil, err
 		}
-		converted.node = node{typ: want, ref: inner.reference(), apart: inner.ref == nil}
+		converted.node = node{typ: want, ref: inner.reference(), apart: inner.Computed()}
 	case have == schema.Int && want == schema.Double:
 		converted.node = overloads["int64_to_double"]("", want, []node{e.node})
 	case have == schema.Int && want == schema.Decimal:

@@ -49,7 +49,8 @@ func asDouble(n node) func(*Frame) float64 {
 	}
 	whole := valueOf[int64](n)
 	if n.constant {
-		return valueOf[float64](constant(schema.Double, Ref(new(float64(whole(nil))))))
+		value := float64(whole(nil))
+		return func(*Frame) float64 { return value }
 	}
 	return func(f *Frame) float64 { return float64(whole(f)) }
 }

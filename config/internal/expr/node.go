@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/braid/braid/codecs"
 	"github.com/braid/braid/config/internal/schema"
 )
 
@@ -112,10 +113,10 @@ func (n node) store() func(f *Frame, into unsafe.Pointer) {
 		borrowed := !n.apart && !n.constant
 		return func(f *Frame, into unsafe.Pointer) {
 			p := ref(f)
-			if *(*Ref)(into) = p; p != nil && borrowed {
-				*(*Ref)(into) = t.Elem.New()
-				t.Elem.Copy(*(*Ref)(into), p)
+			if p != nil && borrowed {
+				p = codecs.Unbox(t.Elem.Clone(t.Elem.Box(p)))
 			}
+			*(*Ref)(into) = p
 		}
 	default:
 		return func(f *Frame, into unsafe.Pointer) { t.Copy(into, ref(f)) }
